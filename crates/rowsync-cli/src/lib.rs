@@ -1,0 +1,1 @@
+//! The rowsync command line.

@@ -1,0 +1,1 @@
+//! Values, rows, errors and the source, sink and store traits of rowsync.

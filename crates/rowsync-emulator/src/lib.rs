@@ -1,0 +1,1 @@
+//! Stateful emulators of Google Sheets, Gmail and Salesforce, with scripted faults.

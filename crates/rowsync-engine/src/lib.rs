@@ -1,0 +1,1 @@
+//! Carries out a rowsync run: lease, plan, journal, write, report and undo.

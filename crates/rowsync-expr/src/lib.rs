@@ -1,0 +1,1 @@
+//! Spreadsheet-like mapping expressions, joins and filters for rowsync.

@@ -1,0 +1,1 @@
+//! Google Sheets source and sink, and a Gmail source, for rowsync.

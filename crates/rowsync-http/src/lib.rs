@@ -1,0 +1,1 @@
+//! The HTTP client of rowsync's connectors: rate limits, retries and OAuth tokens.

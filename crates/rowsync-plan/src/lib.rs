@@ -1,0 +1,1 @@
+//! Row digests, snapshot signatures, the upsert planner and its guards.

@@ -1,0 +1,1 @@
+//! Postgres state store and query source for rowsync.

@@ -1,0 +1,1 @@
+//! Salesforce sink and query source for rowsync.
