@@ -1,1 +1,21 @@
 //! Stateful emulators of Google Sheets, Gmail and Salesforce, with scripted faults.
+
+mod emulator;
+mod log;
+pub mod salesforce;
+mod script;
+mod server;
+mod services;
+mod wire;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use emulator::{Builder, Emulator};
+pub use log::Request;
+pub use script::{Fault, When};
+pub use services::Services;
+
+/// Locks past poisoning, so that one failed assertion in a test does not hide behind a second panic.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
