@@ -1,1 +1,38 @@
-//! Values, rows, errors and the source, sink and store traits of rowsync.
+#![doc = include_str!("../README.md")]
+
+mod batch;
+mod clock;
+mod context;
+mod convert;
+mod error;
+mod key;
+mod locale;
+mod memory;
+mod names;
+mod policy;
+mod schema;
+pub mod sink;
+pub mod source;
+pub mod store;
+mod temporal;
+mod value;
+
+pub use async_trait::async_trait;
+pub use batch::{Batch, Row};
+#[cfg(feature = "tokio")]
+pub use clock::SystemClock;
+pub use clock::{Clock, ManualClock};
+pub use context::Context;
+pub use error::{Error, Problem, Remedy, Result};
+pub use key::{Key, KeyRule};
+pub use locale::{DateOrder, DecimalMark, Locale, TimeZone};
+pub use memory::{MemorySink, MemorySource, MemoryStore};
+pub use names::{Found, find_name, nearest_name};
+pub use policy::{BlankPolicy, Compare, MappedColumn, WritePolicy};
+pub use rust_decimal::Decimal;
+pub use schema::{Column, Schema};
+pub use sink::Sink;
+pub use source::Source;
+pub use store::{JobId, StateStore};
+pub use temporal::{Date, DateTime, Instant, Time};
+pub use value::{Kind, Value};

@@ -1,0 +1,230 @@
+//! Rows in bulk, stored without an allocation per cell.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use rust_decimal::Decimal;
+
+use crate::{Date, DateTime, Instant, Problem, Time, Value};
+
+#[derive(Clone, Copy)]
+enum Cell {
+    Blank,
+    Text(usize, usize),
+    Bool(bool),
+    Number(Decimal),
+    Date(Date),
+    Time(Time),
+    DateTime(DateTime),
+    Instant(Instant),
+    Failed(usize),
+}
+
+/// Rows of equal width. All their text shares one buffer.
+///
+/// Build one by pushing a row's cells and then ending the row. A cell can hold a [`Problem`] in place of a value (a
+/// spreadsheet's `#N/A`, a failed conversion), which rejects the row only if that cell is used. A whole row can be
+/// rejected too.
+#[derive(Clone, Default)]
+pub struct Batch {
+    width: usize,
+    text: String,
+    cells: Vec<Cell>,
+    lines: Vec<u64>,
+    failures: Vec<Problem>,
+    /// By row, ascending.
+    rejections: Vec<(usize, Problem)>,
+}
+
+impl Batch {
+    /// An empty batch of rows with `width` cells.
+    pub fn new(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    /// An empty batch with room for `rows` rows. It starts with `text` as its buffer, for [`Self::push_span`] to point
+    /// into, or only for its capacity.
+    pub fn with_buffer(width: usize, rows: usize, text: String) -> Self {
+        Self {
+            width,
+            text,
+            cells: Vec::with_capacity(rows * width),
+            lines: Vec::with_capacity(rows),
+            ..Self::default()
+        }
+    }
+
+    /// Cells in each row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    /// The text buffer.
+    #[inline]
+    pub fn buffer(&self) -> &str {
+        &self.text
+    }
+
+    /// Adds a cell to the row being built.
+    #[inline]
+    pub fn push(&mut self, value: &Value<'_>) {
+        let cell = match value {
+            Value::Blank => Cell::Blank,
+            Value::Text(text) => return self.push_with(|buffer| buffer.push_str(text)),
+            Value::Bool(value) => Cell::Bool(*value),
+            Value::Number(value) => Cell::Number(*value),
+            Value::Date(value) => Cell::Date(*value),
+            Value::Time(value) => Cell::Time(*value),
+            Value::DateTime(value) => Cell::DateTime(*value),
+            Value::Instant(value) => Cell::Instant(*value),
+        };
+        self.cells.push(cell);
+    }
+
+    /// Adds a text cell made of what `write` appends to the buffer.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+        let start = self.text.len();
+        write(&mut self.text);
+        self.push_span(start..self.text.len());
+    }
+
+    /// Adds a text cell that is already in the buffer.
+    #[inline]
+    pub fn push_span(&mut self, span: Range<usize>) {
+        self.cells.push(if span.is_empty() { Cell::Blank } else { Cell::Text(span.start, span.end) });
+    }
+
+    /// Adds a cell that has no usable value.
+    pub fn push_failed(&mut self, problem: Problem) {
+        self.cells.push(Cell::Failed(self.failures.len()));
+        self.failures.push(problem);
+    }
+
+    /// Ends the row being built, filling it with blanks or cutting it to the batch's width. `line` is where the record
+    /// starts in its file, or its row in its sheet.
+    #[inline]
+    pub fn end_row(&mut self, line: u64) {
+        self.lines.push(line);
+        self.cells.resize(self.lines.len() * self.width, Cell::Blank);
+    }
+
+    /// Ends the row being built as a rejected one. Cells that were not pushed are blank, so a source that cannot tell
+    /// which cell is which pushes none.
+    pub fn end_rejected_row(&mut self, line: u64, problem: Problem) {
+        self.rejections.push((self.len(), problem));
+        self.end_row(line);
+    }
+
+    /// Forgets the cells of the row being built.
+    #[inline]
+    pub fn discard_row(&mut self) {
+        self.cells.truncate(self.lines.len() * self.width);
+    }
+
+    /// Adds a whole row.
+    pub fn push_row<'v>(&mut self, line: u64, values: impl IntoIterator<Item = impl Into<Value<'v>>>) {
+        values.into_iter().for_each(|value| self.push(&value.into()));
+        self.end_row(line);
+    }
+
+    /// One row, if there is one at `index`.
+    #[inline]
+    pub fn row(&self, index: usize) -> Option<Row<'_>> {
+        (index < self.len()).then(|| self.row_at(index))
+    }
+
+    /// The rows, in order.
+    #[inline]
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + DoubleEndedIterator {
+        (0..self.len()).map(|index| self.row_at(index))
+    }
+
+    #[inline]
+    fn row_at(&self, index: usize) -> Row<'_> {
+        Row { batch: self, cells: &self.cells[index * self.width..][..self.width], index }
+    }
+}
+
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.rows()).finish()
+    }
+}
+
+/// One row of a [`Batch`].
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    batch: &'a Batch,
+    cells: &'a [Cell],
+    index: usize,
+}
+
+impl<'a> Row<'a> {
+    /// Where the record starts in its file, or its row in its sheet.
+    #[inline]
+    pub fn line(self) -> u64 {
+        self.batch.lines[self.index]
+    }
+
+    /// A cell's value, or why it has none. A column past the last is blank.
+    #[inline(always)]
+    pub fn try_get(self, column: usize) -> Result<Value<'a>, &'a Problem> {
+        Ok(match self.cells.get(column) {
+            None | Some(Cell::Blank) => Value::Blank,
+            Some(&Cell::Text(start, end)) => {
+                Value::Text(Cow::Borrowed(self.batch.text.get(start..end).unwrap_or_default()))
+            }
+            Some(&Cell::Bool(value)) => Value::Bool(value),
+            Some(&Cell::Number(value)) => Value::Number(value),
+            Some(&Cell::Date(value)) => Value::Date(value),
+            Some(&Cell::Time(value)) => Value::Time(value),
+            Some(&Cell::DateTime(value)) => Value::DateTime(value),
+            Some(&Cell::Instant(value)) => Value::Instant(value),
+            Some(&Cell::Failed(at)) => return Err(&self.batch.failures[at]),
+        })
+    }
+
+    /// A cell's value, with a failed cell as blank.
+    #[inline(always)]
+    pub fn get(self, column: usize) -> Value<'a> {
+        self.try_get(column).unwrap_or_default()
+    }
+
+    /// Every cell's value, with failed cells as blank.
+    pub fn values(self) -> impl ExactSizeIterator<Item = Value<'a>> {
+        (0..self.cells.len()).map(move |column| self.get(column))
+    }
+
+    /// Why the whole row was rejected, if it was.
+    #[inline]
+    pub fn rejection(self) -> Option<&'a Problem> {
+        let rejections = &self.batch.rejections;
+        rejections.binary_search_by_key(&self.index, |(row, _)| *row).ok().map(|at| &rejections[at].1)
+    }
+
+    /// The row's rejection, or else the problem of its first failed cell.
+    #[inline]
+    pub fn problem(self) -> Option<&'a Problem> {
+        let cells = if self.batch.failures.is_empty() { 0 } else { self.cells.len() };
+        self.rejection().or_else(|| (0..cells).find_map(|column| self.try_get(column).err()))
+    }
+}
+
+impl fmt::Debug for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: ", self.line())?;
+        f.debug_list().entries(self.values()).entries(self.problem()).finish()
+    }
+}
