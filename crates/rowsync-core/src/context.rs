@@ -44,10 +44,18 @@ impl Context {
         self.check()
     }
 
+    /// Awaits `work`, or drops it and fails as soon as the run is cancelled.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        match future::select(self.cancelled.clone(), std::pin::pin!(work)).await {
+            future::Either::Left(_) => Err(cancelled()),
+            future::Either::Right((done, _)) => Ok(done),
+        }
+    }
+
     /// Fails with the code `CANCELLED` if the run has been cancelled.
     pub fn check(&self) -> Result<()> {
         match self.cancelled.clone().now_or_never() {
-            Some(()) => Err(Error::retry("CANCELLED", "the run was cancelled. The next one goes on from here")),
+            Some(()) => Err(cancelled()),
             None => Ok(()),
         }
     }
@@ -85,6 +93,10 @@ impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context").field("requests", &self.requests()).finish_non_exhaustive()
     }
+}
+
+fn cancelled() -> Error {
+    Error::retry("CANCELLED", "the run was cancelled. The next one goes on from here")
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
