@@ -31,12 +31,7 @@ impl Emulator {
 
     /// Settings for an emulator that differs from [`Emulator::start`]'s.
     pub fn builder() -> Builder {
-        Builder {
-            port: 0,
-            quota: false,
-            latency: Duration::ZERO,
-            clock: Arc::new(SystemTime::now),
-        }
+        Builder { port: 0, quota: false, latency: Duration::ZERO, clock: Arc::new(SystemTime::now) }
     }
 
     /// The base URL of both services, such as `http://127.0.0.1:41000`, with no slash at the end.
@@ -106,9 +101,7 @@ impl Emulator {
 
 impl fmt::Debug for Emulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Emulator")
-            .field("url", &self.url)
-            .finish_non_exhaustive()
+        f.debug_struct("Emulator").field("url", &self.url).finish_non_exhaustive()
     }
 }
 
@@ -149,11 +142,7 @@ impl Builder {
     /// Starts serving. Fails if the port is taken.
     pub async fn start(self) -> io::Result<Emulator> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port))?;
-        let http = MockServer::builder()
-            .listener(listener)
-            .disable_request_recording()
-            .start()
-            .await;
+        let http = MockServer::builder().listener(listener).disable_request_recording().start().await;
         let server = Arc::new(Server {
             services: Services::new(self.quota, self.clock),
             latency: self.latency,
@@ -163,11 +152,7 @@ impl Builder {
             after: Script::new(),
         });
         server.clone().mount(&http).await;
-        Ok(Emulator {
-            server,
-            url: http.uri(),
-            _http: http,
-        })
+        Ok(Emulator { server, url: http.uri(), _http: http })
     }
 }
 

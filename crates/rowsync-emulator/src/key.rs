@@ -10,8 +10,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use serde_json::Value;
 
 /// Finding primes is slow, so every emulator of a process shares one key.
-static KEY: LazyLock<KeyPair> =
-    LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).expect("RSA-2048 is supported"));
+static KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).expect("RSA-2048 is supported"));
 
 /// The private key as PKCS#8 PEM. It is made on first use and dies with the process.
 pub fn private_key_pem() -> String {

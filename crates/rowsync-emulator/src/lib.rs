@@ -1,6 +1,7 @@
 //! Stateful emulators of Google Sheets, Gmail and Salesforce, with scripted faults.
 
 mod emulator;
+mod key;
 mod log;
 pub mod salesforce;
 mod script;
@@ -11,6 +12,7 @@ mod wire;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use emulator::{Builder, Emulator};
+pub use key::private_key_pem;
 pub use log::Request;
 pub use script::{Fault, When};
 pub use services::Services;

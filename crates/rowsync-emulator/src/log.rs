@@ -26,21 +26,14 @@ impl Request {
         } else {
             reads(&call.method, &call.path)
         };
-        Self {
-            method: call.method.clone(),
-            path: call.path.clone(),
-            is_token,
-            writes: !is_token && !reads,
-            body_size,
-        }
+        Self { method: call.method.clone(), path: call.path.clone(), is_token, writes: !is_token && !reads, body_size }
     }
 }
 
 fn reads(method: &str, path: &str) -> bool {
     let google = [":getByDataFilter", ":batchGetByDataFilter", ":search"];
-    let retrieves = path
-        .split_once("/composite/sobjects/")
-        .is_some_and(|(_, object)| !object.is_empty() && !object.contains('/'));
+    let retrieves =
+        path.split_once("/composite/sobjects/").is_some_and(|(_, object)| !object.is_empty() && !object.contains('/'));
     match method {
         "GET" | "HEAD" => true,
         "POST" => retrieves || google.iter().any(|verb| path.ends_with(verb)),

@@ -48,11 +48,7 @@ impl Fault {
     }
 
     fn reply(status: u16, content_type: &str, body: String) -> Self {
-        Self::Reply {
-            status,
-            headers: vec![("content-type".to_owned(), content_type.to_owned())],
-            body,
-        }
+        Self::Reply { status, headers: vec![("content-type".to_owned(), content_type.to_owned())], body }
     }
 }
 
@@ -69,11 +65,7 @@ pub struct When {
 impl When {
     /// A request that satisfies `predicate`.
     pub fn matching(predicate: impl Fn(&Request) -> bool + Send + 'static) -> Self {
-        Self {
-            matches: Box::new(predicate),
-            skip: 0,
-            left: 1,
-        }
+        Self { matches: Box::new(predicate), skip: 0, left: 1 }
     }
 
     /// Any request, those for tokens included.
@@ -143,9 +135,6 @@ impl When {
 
 impl fmt::Debug for When {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("When")
-            .field("skip", &self.skip)
-            .field("left", &self.left)
-            .finish_non_exhaustive()
+        f.debug_struct("When").field("skip", &self.skip).field("left", &self.left).finish_non_exhaustive()
     }
 }

@@ -113,15 +113,7 @@ impl Server {
                 self.services.hold(call);
                 None
             }
-            Some(Fault::Reply {
-                status,
-                headers,
-                body,
-            }) => Some(Reply {
-                status,
-                headers,
-                body: body.into(),
-            }),
+            Some(Fault::Reply { status, headers, body }) => Some(Reply { status, headers, body: body.into() }),
         }
     }
 

@@ -19,11 +19,7 @@ pub struct Services {
 
 impl Services {
     pub(crate) fn new(_quota: bool, clock: Clock) -> Self {
-        Self {
-            salesforce: Salesforce::new(clock.clone()),
-            held: Mutex::default(),
-            clock,
-        }
+        Self { salesforce: Salesforce::new(clock.clone()), held: Mutex::default(), clock }
     }
 
     /// The Salesforce org.
@@ -43,28 +39,16 @@ impl Services {
     }
 
     pub(crate) fn handle(&self, call: &Call) -> Reply {
-        if is_salesforce(call) {
-            self.salesforce.handle(call)
-        } else {
-            Reply::empty(404)
-        }
+        if is_salesforce(call) { self.salesforce.handle(call) } else { Reply::empty(404) }
     }
 }
 
 pub(crate) fn throttled(call: &Call) -> Reply {
-    if is_salesforce(call) {
-        Salesforce::throttled()
-    } else {
-        Reply::empty(429)
-    }
+    if is_salesforce(call) { Salesforce::throttled() } else { Reply::empty(429) }
 }
 
 pub(crate) fn unavailable(call: &Call) -> Reply {
-    if is_salesforce(call) {
-        Salesforce::unavailable()
-    } else {
-        Reply::empty(503)
-    }
+    if is_salesforce(call) { Salesforce::unavailable() } else { Reply::empty(503) }
 }
 
 fn is_salesforce(call: &Call) -> bool {

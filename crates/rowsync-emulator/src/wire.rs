@@ -38,9 +38,7 @@ impl Call {
             now,
         };
         let unpacked = call.header("content-encoding") == Some("gzip")
-            && flate2::read::GzDecoder::new(&request.body[..])
-                .read_to_end(&mut call.body)
-                .is_ok();
+            && flate2::read::GzDecoder::new(&request.body[..]).read_to_end(&mut call.body).is_ok();
         if !unpacked {
             call.body.clone_from(&request.body);
         }
@@ -74,11 +72,7 @@ pub(crate) struct Reply {
 
 impl Reply {
     pub fn empty(status: u16) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            body: Vec::new(),
-        }
+        Self { status, headers: Vec::new(), body: Vec::new() }
     }
 
     pub fn bytes(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
@@ -97,13 +91,7 @@ impl Reply {
     }
 
     pub fn into_template(self, delay: Duration) -> ResponseTemplate {
-        let template = ResponseTemplate::new(self.status)
-            .set_body_bytes(self.body)
-            .append_headers(self.headers);
-        if delay.is_zero() {
-            template
-        } else {
-            template.set_delay(delay)
-        }
+        let template = ResponseTemplate::new(self.status).set_body_bytes(self.body).append_headers(self.headers);
+        if delay.is_zero() { template } else { template.set_delay(delay) }
     }
 }

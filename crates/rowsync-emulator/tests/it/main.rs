@@ -1,0 +1,3 @@
+//! The emulators, tested over real HTTP.
+
+mod salesforce;
