@@ -7,6 +7,7 @@ use std::{fmt, io};
 
 use wiremock::MockServer;
 
+use crate::google::Google;
 use crate::salesforce::Salesforce;
 use crate::server::{Script, Server};
 use crate::services::Clock;
@@ -37,6 +38,11 @@ impl Emulator {
     /// The base URL of both services, such as `http://127.0.0.1:41000`, with no slash at the end.
     pub fn url(&self) -> &str {
         &self.url
+    }
+
+    /// Google's spreadsheets, mailbox and logins.
+    pub fn google(&self) -> &Google {
+        self.server.services.google()
     }
 
     /// The Salesforce org.

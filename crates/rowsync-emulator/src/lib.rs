@@ -1,6 +1,7 @@
 //! Stateful emulators of Google Sheets, Gmail and Salesforce, with scripted faults.
 
 mod emulator;
+pub mod google;
 mod key;
 mod log;
 pub mod salesforce;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
+use crate::google::Google;
 use crate::lock;
 use crate::salesforce::Salesforce;
 use crate::wire::{Call, Reply};
@@ -12,14 +13,25 @@ pub(crate) type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
 
 /// The emulated services, as a hook sees them.
 pub struct Services {
+    google: Google,
     salesforce: Salesforce,
     held: Mutex<Vec<Call>>,
     pub(crate) clock: Clock,
 }
 
 impl Services {
-    pub(crate) fn new(_quota: bool, clock: Clock) -> Self {
-        Self { salesforce: Salesforce::new(clock.clone()), held: Mutex::default(), clock }
+    pub(crate) fn new(quota: bool, clock: Clock) -> Self {
+        Self {
+            google: Google::new(quota, clock.clone()),
+            salesforce: Salesforce::new(clock.clone()),
+            held: Mutex::default(),
+            clock,
+        }
+    }
+
+    /// Google's spreadsheets, mailbox and logins.
+    pub fn google(&self) -> &Google {
+        &self.google
     }
 
     /// The Salesforce org.
@@ -39,16 +51,16 @@ impl Services {
     }
 
     pub(crate) fn handle(&self, call: &Call) -> Reply {
-        if is_salesforce(call) { self.salesforce.handle(call) } else { Reply::empty(404) }
+        if is_salesforce(call) { self.salesforce.handle(call) } else { self.google.handle(call) }
     }
 }
 
 pub(crate) fn throttled(call: &Call) -> Reply {
-    if is_salesforce(call) { Salesforce::throttled() } else { Reply::empty(429) }
+    if is_salesforce(call) { Salesforce::throttled() } else { Google::throttled(call) }
 }
 
 pub(crate) fn unavailable(call: &Call) -> Reply {
-    if is_salesforce(call) { Salesforce::unavailable() } else { Reply::empty(503) }
+    if is_salesforce(call) { Salesforce::unavailable() } else { Google::unavailable() }
 }
 
 fn is_salesforce(call: &Call) -> bool {
