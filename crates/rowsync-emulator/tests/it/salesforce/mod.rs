@@ -1,7 +1,13 @@
 //! A bare client for the Salesforce tests.
 
+mod automation;
+mod bulk;
 mod collections;
+mod composite;
 mod login;
+mod outside;
+mod query;
+mod script;
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
