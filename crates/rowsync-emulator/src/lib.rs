@@ -1,4 +1,4 @@
-//! Stateful emulators of Google Sheets, Gmail and Salesforce, with scripted faults.
+#![doc = include_str!("../README.md")]
 
 mod emulator;
 pub mod google;
