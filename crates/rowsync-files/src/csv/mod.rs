@@ -1,0 +1,8 @@
+//! Reading and writing CSV.
+
+mod dialect;
+mod scan;
+mod source;
+mod text;
+
+pub use source::CsvSource;
