@@ -82,12 +82,14 @@ struct State {
     auth: Auth,
     quota: Option<Quota>,
     files: BTreeMap<String, File>,
+    books_made: usize,
     mailbox: Mailbox,
 }
 
 impl State {
-    fn new_book(&self, title: &str) -> Book {
-        Book::new(format!("1Emulated-spreadsheet_{:022}", self.files.len() + 1), title, CELL_LIMIT)
+    fn new_book(&mut self, title: &str) -> Book {
+        self.books_made += 1;
+        Book::new(format!("1Emulated-spreadsheet_{:022}", self.books_made), title, CELL_LIMIT)
     }
 }
 

@@ -124,6 +124,11 @@ impl Spreadsheet {
         self.set(|file| file.written.clear());
     }
 
+    /// Deletes it, so that every call gets 404.
+    pub fn delete(self) {
+        self.google.state().files.remove(&self.id);
+    }
+
     fn set(&self, change: impl FnOnce(&mut File)) {
         self.with(|file| {
             change(file);

@@ -1,3 +1,4 @@
 //! The emulators, tested over real HTTP.
 
+mod google;
 mod salesforce;

@@ -149,7 +149,7 @@ impl<'a> Cells<'a> {
         }
         if self.effective.is_some() || self.formatted {
             let value = self.values.value(self.sheet, row, column);
-            // A formula that comes to "" has no effective value.
+            // Google does not promise an effective value for a formula that comes to "".
             if !matches!(&value, Scalar::Text(text) if text.is_empty()) && !matches!(value, Scalar::Empty) {
                 if let Some(mask) = self.effective {
                     extended(out, "effectiveValue", &value, mask);
