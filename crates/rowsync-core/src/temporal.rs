@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Timelike, Utc};
+use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Timelike, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Days from 0000-12-31 to 1970-01-01.
@@ -64,6 +64,23 @@ impl Date {
     /// The day of the month, from 1.
     pub fn day(self) -> u32 {
         self.0.day()
+    }
+
+    /// The day of the week, from 1 for Sunday as spreadsheets count.
+    pub fn weekday(self) -> u32 {
+        self.0.weekday().number_from_sunday()
+    }
+
+    /// The date that many days later, or earlier if negative.
+    pub fn add_days(self, days: i64) -> Option<Self> {
+        Self::from_unix_days(self.unix_days().checked_add(days.try_into().ok()?)?)
+    }
+
+    /// The same day that many months later, or the last day of that month if it is shorter.
+    pub fn add_months(self, months: i64) -> Option<Self> {
+        let span = Months::new(months.unsigned_abs().try_into().ok()?);
+        let moved = if months < 0 { self.0.checked_sub_months(span) } else { self.0.checked_add_months(span) };
+        moved.and_then(Self::in_range)
     }
 
     /// This date at a time of day.
