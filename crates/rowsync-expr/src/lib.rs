@@ -1,1 +1,25 @@
-//! Spreadsheet-like mapping expressions, joins and filters for rowsync.
+#![doc = include_str!("../README.md")]
+
+mod automap;
+mod check;
+mod diagnostic;
+mod env;
+mod eval;
+mod functions;
+mod join;
+mod lookup;
+mod mapping;
+mod program;
+mod syntax;
+mod transform;
+
+pub use automap::{Automap, Unmatched, automap};
+pub use diagnostic::{Diagnostic, Diagnostics, Place};
+pub use env::{Env, Limits};
+pub use functions::{Example, Function, Functions, Param};
+pub use join::{Duplicates, Join, MatchRate, Missing, On};
+pub use mapping::{Mapping, Rule};
+pub use program::{JoinCount, Mapped, Program};
+pub use secrecy::SecretString;
+pub use syntax::column_ref;
+pub use transform::{Transform, constant};
