@@ -1,0 +1,288 @@
+//! Writing through sObject Collections, alone or five to a `/composite` request, and keeping failures small.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::future::join_all;
+use rowsync_core::sink::{Journal, Outcome, Outcomes, RowRef};
+use rowsync_core::{Error, Problem, Result};
+use tokio::sync::Mutex;
+
+use super::request::request;
+use super::{Fate, Operation, Row, RowResult, Settings, exceeds_governor_limit, order};
+use crate::Transport;
+use crate::api::{Api, Refusal, Reply, SUBREQUESTS, looks_like_reference, unexpected};
+use crate::schema::Binding;
+
+pub(super) const PART_ROWS: usize = 200;
+/// Five of these stay under the 50 MB that a request may take, even if JSON has to escape much of the text.
+const PART_BYTES: usize = 4_000_000;
+/// The waits before each further attempt at locked rows.
+const LOCK_WAITS: [u64; 5] = [1, 2, 4, 8, 16];
+/// After this many full collections in a row have met a governor limit, the size is at fault and not some row.
+const STRIKES: usize = 3;
+/// When this many rows have each failed a whole request and none has been saved, the job is at fault and not the rows.
+const SUNK_ROWS: usize = 25;
+
+/// One collection: rows with one operation.
+struct Part {
+    rows: Vec<Row>,
+    /// It must not share a request.
+    alone: bool,
+    /// It met a governor limit while it shared one.
+    was_crowded: bool,
+}
+
+/// What the replies to some requests come to.
+#[derive(Default)]
+struct Results {
+    outcomes: Outcomes,
+    again: Vec<Part>,
+    locked: Vec<(Row, Problem)>,
+    stop: Option<Error>,
+}
+
+/// The transport, with what it has learnt about the org in this run.
+pub(super) struct Rest<'a> {
+    api: &'a Api,
+    settings: &'a Settings,
+    binding: &'a Binding,
+    parts_per_request: usize,
+    part_rows: usize,
+    in_flight: usize,
+    strikes: usize,
+    sunk: usize,
+    saved_any: bool,
+}
+
+impl<'a> Rest<'a> {
+    pub fn new(api: &'a Api, settings: &'a Settings, binding: &'a Binding) -> Self {
+        Self {
+            api,
+            settings,
+            binding,
+            parts_per_request: if settings.transport == Transport::Collections { 1 } else { SUBREQUESTS },
+            part_rows: PART_ROWS,
+            in_flight: settings.concurrency,
+            strikes: 0,
+            sunk: 0,
+            saved_any: false,
+        }
+    }
+
+    pub async fn send(&mut self, mut rows: Vec<Row>, journal: &mut dyn Journal) -> Result<()> {
+        let mut waits = LOCK_WAITS.into_iter();
+        loop {
+            let locked = self.send_once(rows, journal).await?;
+            if locked.is_empty() {
+                return Ok(());
+            }
+            let Some(wait) = waits.next() else {
+                return journal
+                    .settle(locked.into_iter().map(|(row, problem)| rejected(&row, problem)).collect())
+                    .await;
+            };
+            self.api.context.sleep(Duration::from_secs(wait)).await?;
+            rows = locked.into_iter().map(|(row, _)| row).collect();
+        }
+    }
+
+    /// Settles every row but the locked ones, which it returns.
+    async fn send_once(&mut self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<(Row, Problem)>> {
+        let mut queue = self.parts(rows);
+        let mut locked = Vec::new();
+        while !queue.is_empty() {
+            // Until a row has been saved, whatever is wrong with the job costs one request to find.
+            let width = if self.saved_any { self.in_flight } else { 1 }.min(self.api.check_reserve()?);
+            let calls: Vec<Vec<Part>> = (0..width).map_while(|_| self.next_call(&mut queue)).collect();
+            let replies = self.exchange(&calls, journal).await;
+            let mut results = Results::default();
+            for (parts, replies) in calls.into_iter().zip(replies) {
+                let shared = parts.len() > 1;
+                match replies {
+                    Ok(replies) => {
+                        parts
+                            .into_iter()
+                            .zip(replies)
+                            .for_each(|(part, reply)| self.judge(part, &reply, shared, &mut results));
+                    }
+                    Err(error) => results.stop = results.stop.or(Some(error)),
+                }
+            }
+            if !results.outcomes.is_empty() {
+                journal.settle(results.outcomes).await?;
+            }
+            results.stop.map_or(Ok(()), Err)?;
+            results.again.into_iter().rev().for_each(|part| queue.push_front(part));
+            locked.append(&mut results.locked);
+        }
+        Ok(locked)
+    }
+
+    fn parts(&self, mut rows: Vec<Row>) -> VecDeque<Part> {
+        let travels_alone = |row: &Row| row.has_text(self.binding, looks_like_reference);
+        if rows.len() > self.part_rows {
+            order::group_by_parent(self.binding, &mut rows);
+        }
+        rows.sort_by_cached_key(|row| (row.operation, !travels_alone(row)));
+        let (mut parts, mut bytes) = (VecDeque::<Part>::new(), 0);
+        for row in rows {
+            let size = row.text_bytes();
+            bytes += size;
+            let has_room = |part: &&mut Part| part.rows.len() < PART_ROWS && bytes <= PART_BYTES;
+            match parts.back_mut().filter(has_room).filter(|part| part.rows[0].operation == row.operation) {
+                Some(part) => part.rows.push(row),
+                None => {
+                    bytes = size;
+                    parts.push_back(Part { alone: travels_alone(&row), rows: vec![row], was_crowded: false });
+                }
+            }
+        }
+        parts
+    }
+
+    fn next_call(&self, queue: &mut VecDeque<Part>) -> Option<Vec<Part>> {
+        let mut call: Vec<Part> = Vec::new();
+        while call.len() < self.parts_per_request {
+            let fits = |part: &mut Part| call.first().is_none_or(|first| !first.alone && !part.alone);
+            let Some(mut part) = queue.pop_front_if(fits) else { break };
+            if part.rows.len() > self.part_rows {
+                queue.push_front(Part { rows: part.rows.split_off(self.part_rows), ..part });
+            }
+            call.push(part);
+        }
+        Some(call).filter(|call| !call.is_empty())
+    }
+
+    /// Sends the calls side by side, and gives each one's replies by part.
+    async fn exchange(&self, calls: &[Vec<Part>], journal: &mut dyn Journal) -> Vec<Result<Vec<Reply>>> {
+        let journal = Mutex::new(journal);
+        let mut sending = Vec::new();
+        for parts in calls {
+            let rows: Vec<&[Row]> = parts.iter().map(|part| &*part.rows).collect();
+            let request = request(self.api, self.settings, self.binding, &rows);
+            let mut journal = Shared(&journal);
+            sending.push(async move {
+                let reply = self.api.send(request, Some(&mut journal)).await?;
+                if parts.len() == 1 { Ok(vec![reply]) } else { reply.parts(parts.len()) }
+            });
+        }
+        join_all(sending).await
+    }
+
+    fn judge(&mut self, part: Part, reply: &Reply, shared: bool, results: &mut Results) {
+        let judged = match reply.refusal() {
+            Some(refusal) => self.refused(part, refusal, shared, results),
+            None => reply.json().and_then(|rows| self.answered(part, rows, shared, results)),
+        };
+        if let Err(error) = judged {
+            results.stop.get_or_insert(error);
+        }
+    }
+
+    /// The whole collection failed.
+    fn refused(&mut self, part: Part, refusal: Refusal, shared: bool, results: &mut Results) -> Result<()> {
+        let code = &*refusal.code;
+        let of_one_value =
+            refusal.status == 413 || matches!(code, "JSON_PARSER_ERROR" | "MALFORMED_ID" | "STRING_TOO_LONG");
+        if code == "UNABLE_TO_LOCK_ROW" || exceeds_governor_limit(code, &refusal.message) {
+            let failures = vec![RowResult::failure(refusal.into()); part.rows.len()];
+            return self.answered(part, failures, shared, results);
+        }
+        if shared && (refusal.status == 413 || matches!(code, "PROCESSING_HALTED" | "LIMIT_EXCEEDED")) {
+            results.again.push(Part { alone: true, ..part });
+        } else if !of_one_value || (self.sunk >= SUNK_ROWS && !self.saved_any) {
+            return Err(self.failure(&refusal, part.rows[0].operation));
+        } else if let [row] = &part.rows[..] {
+            self.sunk += 1;
+            results.outcomes.push(rejected(row, Problem::new(refusal.code, refusal.message)));
+        } else {
+            // The reply does not say which row it was.
+            results.again.extend(halves(part));
+        }
+        Ok(())
+    }
+
+    fn failure(&self, refusal: &Refusal, operation: Operation) -> Error {
+        let verb = if operation == Operation::Delete { "delete" } else { "save" };
+        let fields = self.binding.columns.iter().map(|column| &*column.info.name);
+        let named: String = fields.filter(|name| refusal.message.contains(&format!("'{name}'"))).take(1).collect();
+        let because = if named.is_empty() { named } else { format!(" because of the field {named}") };
+        refusal.error(&format!("{verb} {} records{because}", self.binding.object))
+    }
+
+    /// Each row of the collection has a result.
+    fn answered(&mut self, part: Part, answers: Vec<RowResult>, shared: bool, results: &mut Results) -> Result<()> {
+        if answers.len() != part.rows.len() {
+            return Err(unexpected("the wrong number of results"));
+        }
+        let (size, Part { rows, alone, was_crowded }) = (part.rows.len(), part);
+        let (mut heavy, mut stop) = (Vec::new(), None);
+        for (row, answer) in rows.into_iter().zip(answers) {
+            self.saved_any |= answer.success;
+            match answer.fate(&row, self.binding) {
+                Fate::Settled(outcome) => results.outcomes.push((row.change.id().into(), outcome)),
+                Fate::Later(problem) => {
+                    self.in_flight = 1;
+                    results.locked.push((row, problem));
+                }
+                Fate::Smaller(problem) if size == 1 && !shared => results.outcomes.push(rejected(&row, problem)),
+                Fate::Smaller(_) => heavy.push(row),
+                Fate::Stop(error) => stop = Some(error),
+            }
+        }
+        if !shared {
+            self.learn(size, was_crowded, heavy.is_empty());
+        }
+        match heavy {
+            rows if rows.is_empty() => {}
+            rows if shared => results.again.push(Part { rows, alone: true, was_crowded: true }),
+            rows => {
+                results.again.extend(halves(Part { rows, alone, was_crowded }).map(|half| Part { alone: true, ..half }))
+            }
+        }
+        stop.map_or(Ok(()), Err)
+    }
+
+    /// Sizes later requests by whether a collection that was sent alone kept within the governor limits.
+    fn learn(&mut self, size: usize, was_crowded: bool, kept_within: bool) {
+        if was_crowded && kept_within {
+            self.parts_per_request = 1;
+        }
+        if size == self.part_rows {
+            self.strikes = if kept_within { 0 } else { self.strikes + 1 };
+        }
+        if self.strikes == STRIKES {
+            (self.strikes, self.part_rows) = (0, self.part_rows.div_ceil(2));
+        }
+    }
+}
+
+fn halves(mut part: Part) -> impl Iterator<Item = Part> {
+    let second = part.rows.split_off(part.rows.len().div_ceil(2));
+    let halves = [part.rows, second].into_iter().filter(|rows| !rows.is_empty());
+    halves.map(move |rows| Part { rows, alone: part.alone, was_crowded: false })
+}
+
+fn rejected(row: &Row, problem: Problem) -> (RowRef, Outcome) {
+    (row.change.id().into(), Outcome::Rejected(problem))
+}
+
+/// One of several requests' hold on the journal.
+struct Shared<'a, 'j>(&'a Mutex<&'j mut dyn Journal>);
+
+#[async_trait]
+impl Journal for Shared<'_, '_> {
+    async fn check(&mut self) -> Result<()> {
+        self.0.lock().await.check().await
+    }
+
+    async fn intend(&mut self, note: &[u8]) -> Result<()> {
+        self.0.lock().await.intend(note).await
+    }
+
+    async fn settle(&mut self, outcomes: Outcomes) -> Result<()> {
+        self.0.lock().await.settle(outcomes).await
+    }
+}
