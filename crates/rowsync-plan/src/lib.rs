@@ -1,1 +1,27 @@
-//! Row digests, snapshot signatures, the upsert planner and its guards.
+#![doc = include_str!("../README.md")]
+
+mod digest;
+mod findings;
+mod guards;
+mod plan;
+mod planner;
+mod resolve;
+mod signature;
+mod spec;
+mod spool;
+mod state;
+mod steps;
+mod undo;
+mod wire;
+
+pub use digest::{Digested, Digester};
+pub use findings::{Cause, Conflict, ConflictKind, Counts, Findings, Reject, RowResult, RowStatus};
+pub use guards::{Age, Guard, Guards, JoinMatch, Limit, PlanId, Trip, Verdict};
+pub use plan::Plan;
+pub use planner::{Draft, Planner, Wanted};
+pub use signature::Signature;
+pub use spec::{Removal, Spec};
+pub use spool::Spool;
+pub use state::{Binding, Commit, History, RunRecord, State, Status, Undoable};
+pub use steps::{CellDiff, RowDiff, Steps};
+pub use undo::Undo;
