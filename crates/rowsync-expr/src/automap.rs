@@ -23,7 +23,7 @@ pub struct Automap {
 }
 
 /// A source column that was left unmapped.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Unmatched {
     /// Its name.

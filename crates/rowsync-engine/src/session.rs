@@ -1,0 +1,190 @@
+//! What a run and an undo have in common: opening the target, carrying a plan out, and ending with a report.
+
+use std::mem;
+
+use rowsync_core::sink::{Action, Target, WriteSpec};
+use rowsync_core::{Context, Error, Result};
+use rowsync_plan::{Binding, History, Plan, State, Status};
+use tracing::Instrument;
+
+use crate::journal::{Feed, Recorder};
+use crate::keeper::Keeper;
+use crate::offload::{Offloaded, offload};
+use crate::{Event, Failure, Pipeline, Report};
+
+/// One run, plan or undo of a pipeline.
+pub(crate) struct Session<'p> {
+    pub pipeline: &'p Pipeline,
+    pub context: Context,
+    pub keeper: Keeper,
+    pub report: Report,
+    /// The report of the deliveries that this run has finished.
+    earlier: Option<Report>,
+}
+
+impl Pipeline {
+    /// Opens the target, telling it what the job has found there before.
+    pub(crate) async fn open_sink(
+        &self,
+        action: Action,
+        history: &History,
+        context: &Context,
+    ) -> Result<Box<dyn Target>> {
+        let mut spec = WriteSpec::new(self.job.clone(), action, context.clone());
+        if let Some(binding) = history.binding.as_ref().filter(|binding| binding.identity == self.target()) {
+            (spec.instance, spec.established) = (Some(binding.instance.clone()), history.established);
+        }
+        self.sink.open(&spec).instrument(tracing::debug_span!("open")).await
+    }
+}
+
+impl<'p> Session<'p> {
+    pub fn new(pipeline: &'p Pipeline, dry_run: bool) -> Self {
+        let context = pipeline.context();
+        let report = Report { dry_run, ..Report::new(pipeline.job.clone(), context.now()) };
+        Self { pipeline, context, keeper: Keeper::new(pipeline), report, earlier: None }
+    }
+
+    pub async fn take_lease(&mut self) -> Result<()> {
+        self.context.check()?;
+        if self.report.dry_run { Ok(()) } else { self.keeper.take_lease().await }
+    }
+
+    pub async fn load(&mut self) -> Result<State> {
+        let state = self.keeper.load().instrument(tracing::debug_span!("load")).await?;
+        self.report.previous = state.history().runs.last().cloned();
+        Ok(state)
+    }
+
+    /// Puts the report aside, and starts one for the next delivery.
+    pub fn next_delivery(&mut self) {
+        let next = Report::new(self.pipeline.job.clone(), self.context.now());
+        let mut done = mem::replace(&mut self.report, next);
+        self.earlier.take().into_iter().for_each(|earlier| done.absorb(earlier));
+        self.earlier = Some(done);
+    }
+
+    /// Opens the target. If it is the one that the state describes, what the last run left in flight is settled.
+    /// If it is not, the state starts anew, though only in memory.
+    pub async fn open_target(&mut self, action: Action, state: &mut State) -> Result<Box<dyn Target>> {
+        let mut target = self.pipeline.open_sink(action, state.history(), &self.context).await?;
+        let instance = &target.describe().instance;
+        if state.history().binding.as_ref().is_none_or(|binding| binding.instance != *instance) {
+            state.bind(Binding::new(self.pipeline.target(), instance));
+        }
+        match state.note_part() {
+            Some(_) if self.report.dry_run => {
+                self.context
+                    .note("interrupted", "an earlier run left work in flight, which the next run settles first");
+            }
+            Some(name) => {
+                let blob = self.keeper.blob(name).await?;
+                let note = state.payload(name, blob.as_deref())?.to_vec();
+                self.recover(&mut *target, &note, state).instrument(tracing::debug_span!("recover")).await?;
+            }
+            None => {}
+        }
+        Ok(target)
+    }
+
+    async fn recover(&mut self, target: &mut dyn Target, note: &[u8], state: &mut State) -> Result<()> {
+        self.pipeline.emit(Event::Recovering);
+        let subject = Offloaded::new(mem::take(state));
+        let mut journal = Recorder::new(self.pipeline, &self.context, &mut self.keeper, subject.clone());
+        target.recover(note, &mut journal).await?;
+        let settled = |state: &mut State| {
+            state.set_note(None);
+            Ok(())
+        };
+        journal.commit(settled).await?;
+        *state = subject.here(mem::take);
+        Ok(())
+    }
+
+    /// Reports what the plan would do.
+    pub async fn show(&mut self, plan: Plan, target: Option<&dyn Target>) -> Result<()> {
+        let (writes, most) = (plan.writes(), self.pipeline.diff_rows);
+        self.report.write_requests =
+            Some(target.filter(|_| writes).map_or(0, |target| target.estimate(&plan.totals())));
+        self.report.changes = offload(move || plan.steps().diffs(most)).await?;
+        self.report.conclude(status(&self.report, 0, writes));
+        Ok(())
+    }
+
+    /// Journals the plan, has the target write it, and stores the state that follows, with what `remember` adds to it.
+    pub async fn carry_out(
+        &mut self,
+        plan: Plan,
+        target: Option<&mut dyn Target>,
+        remember: impl FnOnce(&mut History) + Send + 'static,
+    ) -> Result<()> {
+        let (steps, writes) = (plan.steps(), plan.writes());
+        let (total, action) = (steps.totals().changes(), steps.layout().action);
+        let plan = Offloaded::new(plan);
+        let mut journal = Recorder::new(self.pipeline, &self.context, &mut self.keeper, plan.clone()).expecting(total);
+        let written = async {
+            plan.with(|plan| {
+                plan.begin();
+                Ok(())
+            })
+            .await?;
+            let Some(target) = target.filter(|_| writes) else { return Ok(()) };
+            while journal.commit(Plan::stage_images).await? {}
+            target.write(&mut Feed::new(steps, self.context.clone()), &mut journal).await?;
+            if action == Action::AppendAll && journal.in_doubt() > 0 {
+                return Err(Error::retry("UNCONFIRMED", "the target did not confirm every row. The next run goes on"));
+            }
+            Ok(())
+        };
+        let written = written.instrument(tracing::debug_span!("write", changes = total)).await;
+
+        let (findings, landed) = plan.with(|plan| Ok((plan.outcome()?, plan.written()))).await?;
+        self.report.take(findings);
+        if let Err(error) = written {
+            // Outcomes that cannot be stored stay in doubt, which is safe, and the first error says more.
+            let _ = journal.catch_up().await;
+            return Err(error);
+        }
+        self.report.conclude(status(&self.report, journal.in_doubt(), landed > 0 || (writes && total == 0)));
+        let record = self.report.record();
+        let finish = move |plan: &mut Plan| {
+            plan.finish();
+            remember(plan.state_mut().history_mut());
+            plan.state_mut().record(record);
+            Ok(())
+        };
+        journal.commit(finish).await
+    }
+
+    /// Records a run that did not reach the end of its plan, gives up the lease, and completes the report.
+    pub async fn end(mut self, result: Result<()>) -> Result<Report, Failure> {
+        result.err().into_iter().for_each(|error| self.report.fail(error));
+        if matches!(self.report.status, Status::Failed | Status::Blocked) && !self.report.dry_run {
+            if self.report.previous.is_none() {
+                let head = self.keeper.head().await;
+                self.report.previous = head.ok().and_then(|state| state.history().runs.last().cloned());
+            }
+            // The state in memory is that of a plan that never ran, so the record goes onto the stored one.
+            let record = self.report.record();
+            if let Err(error) = self.keeper.amend(|state| state.record(record)).await {
+                tracing::debug!(code = error.code(), "the run is not in the job's history");
+            }
+        }
+        self.keeper.release().await;
+
+        let Self { mut report, earlier, context, .. } = self;
+        earlier.into_iter().for_each(|earlier| report.absorb(earlier));
+        (report.requests, report.notes) = (context.requests(), context.notes());
+        tracing::info!(status = %report.status, rows = %report.rows, requests = report.requests, "{}", report.message);
+        Failure::check(report)
+    }
+}
+
+fn status(report: &Report, in_doubt: u64, wrote: bool) -> Status {
+    match () {
+        () if report.status == Status::Blocked => Status::Blocked,
+        () if !report.causes.is_empty() || in_doubt > 0 => Status::Partial,
+        () if wrote => Status::Synced,
+        () => Status::Unchanged,
+    }
+}
