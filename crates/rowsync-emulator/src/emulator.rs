@@ -8,16 +8,17 @@ use std::{fmt, io};
 use wiremock::MockServer;
 
 use crate::google::Google;
+use crate::log::Log;
 use crate::salesforce::Salesforce;
 use crate::server::{Script, Server};
 use crate::services::Clock;
-use crate::{Fault, Request, Services, When, lock};
+use crate::{Fault, Request, Services, When, lock, mocks};
 
 /// Google and Salesforce on one loopback port, served from a thread of their own until this is dropped.
 pub struct Emulator {
     server: Arc<Server>,
     url: String,
-    _http: MockServer,
+    _http: Arc<MockServer>,
 }
 
 impl Emulator {
@@ -50,33 +51,30 @@ impl Emulator {
         self.server.services.salesforce()
     }
 
-    /// The requests since the start or the last [`reset_requests`](Self::reset_requests), oldest first.
+    /// The requests since the start or the last [`reset_requests`](Self::reset_requests), oldest first. Only the newest
+    /// 100,000 are listed, and the counts cover all.
     pub fn requests(&self) -> Vec<Request> {
-        lock(&self.server.log).clone()
+        lock(&self.server.log).newest.clone().into()
     }
 
     /// How many of [`requests`](Self::requests) were not for a token.
     pub fn request_count(&self) -> usize {
-        self.count(|request| !request.is_token)
+        lock(&self.server.log).others
     }
 
     /// How many of [`requests`](Self::requests) asked for a change.
     pub fn write_count(&self) -> usize {
-        self.count(|request| request.writes)
+        lock(&self.server.log).writes
     }
 
     /// How many of [`requests`](Self::requests) were for a token.
     pub fn token_count(&self) -> usize {
-        self.count(|request| request.is_token)
-    }
-
-    fn count(&self, counts: fn(&&Request) -> bool) -> usize {
-        lock(&self.server.log).iter().filter(counts).count()
+        lock(&self.server.log).tokens
     }
 
     /// Empties the request log.
     pub fn reset_requests(&self) {
-        lock(&self.server.log).clear();
+        *lock(&self.server.log) = Log::default();
     }
 
     /// Makes `fault` strike the requests that `when` picks. Of two faults that pick one request, the older strikes.
@@ -148,7 +146,7 @@ impl Builder {
     /// Starts serving. Fails if the port is taken.
     pub async fn start(self) -> io::Result<Emulator> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port))?;
-        let http = MockServer::builder().listener(listener).disable_request_recording().start().await;
+        let http = Arc::new(MockServer::builder().listener(listener).disable_request_recording().start().await);
         let server = Arc::new(Server {
             services: Services::new(self.quota, self.clock),
             latency: self.latency,
@@ -157,7 +155,7 @@ impl Builder {
             before: Script::new(),
             after: Script::new(),
         });
-        server.clone().mount(&http).await;
+        mocks::mount(&server, &http).await;
         Ok(Emulator { server, url: http.uri(), _http: http })
     }
 }

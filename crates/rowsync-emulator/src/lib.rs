@@ -4,6 +4,7 @@ mod emulator;
 pub mod google;
 mod key;
 mod log;
+mod mocks;
 pub mod salesforce;
 mod script;
 mod server;

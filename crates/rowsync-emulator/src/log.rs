@@ -1,6 +1,31 @@
 //! What the emulator remembers of each request.
 
+use std::collections::VecDeque;
+
 use crate::wire::Call;
+
+/// How many requests are remembered, so that an emulator can run for ever.
+const REMEMBERED: usize = 100_000;
+
+/// The newest requests, and counts of all.
+#[derive(Default)]
+pub(crate) struct Log {
+    pub newest: VecDeque<Request>,
+    pub tokens: usize,
+    pub others: usize,
+    pub writes: usize,
+}
+
+impl Log {
+    pub fn push(&mut self, request: Request) {
+        *if request.is_token { &mut self.tokens } else { &mut self.others } += 1;
+        self.writes += usize::from(request.writes);
+        if self.newest.len() == REMEMBERED {
+            self.newest.pop_front();
+        }
+        self.newest.push_back(request);
+    }
+}
 
 /// A request that reached the emulator, without its body or headers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,4 +81,19 @@ fn every_part_reads(body: &[u8]) -> bool {
         let mut parts = composite.composite_request.iter();
         parts.all(|part| reads(&part.method, &part.url))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_requests_are_forgotten_and_still_counted() {
+        let mut log = Log::default();
+        for body_size in 0..REMEMBERED + 5 {
+            log.push(Request { method: String::new(), path: String::new(), is_token: false, writes: true, body_size });
+        }
+        assert_eq!((log.newest.len(), log.newest[0].body_size), (REMEMBERED, 5));
+        assert_eq!((log.tokens, log.others, log.writes), (0, REMEMBERED + 5, REMEMBERED + 5));
+    }
 }

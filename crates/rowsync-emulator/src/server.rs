@@ -1,12 +1,11 @@
 //! Takes each request through the log, the hooks and the faults to its service.
 
-use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use wiremock::matchers::any;
-use wiremock::{Mock, MockServer, ResponseTemplate};
+use wiremock::ResponseTemplate;
 
+use crate::log::Log;
 use crate::services::{throttled, unavailable};
 use crate::wire::{Call, Reply};
 use crate::{Fault, Request, Services, When, lock};
@@ -45,39 +44,15 @@ impl<T: Clone> Script<T> {
 pub(crate) struct Server {
     pub services: Services,
     pub latency: Duration,
-    pub log: Mutex<Vec<Request>>,
+    pub log: Mutex<Log>,
     pub faults: Script<Fault>,
     pub before: Script<Hook>,
     pub after: Script<Hook>,
 }
 
 impl Server {
-    /// A wiremock responder either always replies or always breaks the connection. So the matcher of a breaking
-    /// mock does the work, and leaves any reply for a second mock. wiremock runs the two under one lock.
-    pub async fn mount(self: Arc<Self>, http: &MockServer) {
-        let outbox = Arc::new(Mutex::new(None));
-        let inbox = outbox.clone();
-        Mock::given(move |request: &wiremock::Request| {
-            let reply = self.exchange(request);
-            let broken = reply.is_none();
-            *lock(&outbox) = reply;
-            broken
-        })
-        .respond_with_err(|_: &wiremock::Request| io::Error::from(io::ErrorKind::ConnectionReset))
-        .with_priority(1)
-        .mount(http)
-        .await;
-        Mock::given(any())
-            .respond_with(move |_: &wiremock::Request| {
-                let reply = lock(&inbox).take();
-                reply.unwrap_or_else(|| ResponseTemplate::new(500))
-            })
-            .mount(http)
-            .await;
-    }
-
     /// The reply, or `None` to break the connection.
-    fn exchange(&self, raw: &wiremock::Request) -> Option<ResponseTemplate> {
+    pub fn exchange(&self, raw: &wiremock::Request) -> Option<ResponseTemplate> {
         let mut call = Call::read(raw, (self.services.clock)());
         let request = Request::of(&call, raw.body.len());
         lock(&self.log).push(request.clone());

@@ -2,3 +2,4 @@
 
 mod google;
 mod salesforce;
+mod server;
