@@ -1,0 +1,4 @@
+//! The core crate, through its public API.
+
+#[cfg(feature = "conformance")]
+mod conformance;
