@@ -1,9 +1,15 @@
 //! How a file is read.
 
 use rowsync_core::{Error, Locale};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::keys::Keys;
 
 /// Where a file's column names are.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(from = "u64")]
+#[schemars(with = "u64")]
 #[non_exhaustive]
 pub enum Header {
     /// In the first row that is not a title.
@@ -23,7 +29,12 @@ impl From<u64> for Header {
 }
 
 /// The settings of a file source. The defaults read most exports.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+///
+/// It deserializes from a job's keys: `encoding`, `delimiter`, `ragged`, `tab`, `header_row`, `skip_footer`, `decimal`,
+/// `date_order`, `time_zone` and `limits`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "Keys")]
+#[schemars(with = "Keys")]
 #[non_exhaustive]
 pub struct FileOptions {
     /// CSV only: a label such as `windows-1252` or `shift_jis`. The default is UTF-8. A byte-order mark overrides it.
@@ -32,6 +43,9 @@ pub struct FileOptions {
     pub delimiter: Option<char>,
     /// CSV only: whether rows may leave out their last cells, which are then blank. By default such rows are rejected.
     pub ragged: bool,
+    /// xlsx only: the tab's name. The default is the only visible tab that is not empty, or else the only one that has
+    /// the job's columns.
+    pub tab: Option<String>,
     /// Where the column names are.
     pub header: Header,
     /// How many rows to leave out at the end, not counting empty ones. A last row of totals is rejected unless it is
@@ -62,6 +76,12 @@ impl FileOptions {
         Self { ragged: true, ..self }
     }
 
+    /// Sets [`tab`](Self#structfield.tab).
+    #[must_use]
+    pub fn tab(self, name: impl Into<String>) -> Self {
+        Self { tab: Some(name.into()), ..self }
+    }
+
     /// Says where the column names are: a [`Header`], or a row's number.
     #[must_use]
     pub fn header(self, header: impl Into<Header>) -> Self {
@@ -79,10 +99,17 @@ impl FileOptions {
     pub fn locale(self, locale: Locale) -> Self {
         Self { locale, ..self }
     }
+
+    /// Fails if the encoding or the delimiter cannot be used. A source checks the same when it is opened.
+    pub fn check(&self) -> rowsync_core::Result<()> {
+        self.encoding.as_deref().map(crate::csv::encoding_named).transpose()?;
+        self.delimiter.map(crate::csv::checked_delimiter).transpose().map(drop)
+    }
 }
 
 /// The sizes beyond which a file is refused.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Limits {
     /// The most columns: 16,384.

@@ -2,6 +2,7 @@
 
 use rowsync_core::{Error, Result};
 
+use super::formula;
 use super::scan::{Chunk, Dialect, Record, Scan};
 use super::text::Text;
 use crate::table::header::{self, Head, SAMPLE_ROWS, Sample};
@@ -17,6 +18,8 @@ pub(super) struct Form {
     pub names: Vec<String>,
     /// How many cells the header has, with the empty ones at its end.
     pub cells: usize,
+    /// Whether an apostrophe before a formula only marks it as text. Programs that write one also quote the header.
+    pub defused: bool,
 }
 
 /// Reads the text up to its first record.
@@ -27,7 +30,7 @@ pub(super) fn read_head(text: &mut Text<'_>, wanted: &[String], options: &FileOp
         _ => 1 + u64::from(declared.is_some()),
     })?;
     let delimiters = match options.delimiter.or(declared) {
-        Some(delimiter) => vec![checked(delimiter)?],
+        Some(delimiter) => vec![checked_delimiter(delimiter)?],
         None => DELIMITERS.to_vec(),
     };
     loop {
@@ -58,7 +61,7 @@ fn declared_delimiter(text: &str) -> Option<char> {
     rest.all(|c| c == delimiter || matches!(c, '"' | ' ')).then_some(delimiter)
 }
 
-fn checked(delimiter: char) -> Result<u8> {
+pub(crate) fn checked_delimiter(delimiter: char) -> Result<u8> {
     u8::try_from(delimiter).ok().filter(|byte| byte.is_ascii() && !b"\"\r\n".contains(byte)).ok_or_else(|| {
         let message =
             format!("{delimiter:?} cannot be the `delimiter`. Use an ASCII character, but no quote or line end");
@@ -132,7 +135,9 @@ impl Attempt {
         let head = self.head?;
         let (record, after) = &self.records[head.index];
         let (offset, line) = if options.header == Header::None { (record.offset, record.line) } else { *after };
-        text.take(offset, line);
-        Ok(Form { dialect: self.dialect, names: head.names, cells: record.cells.len() })
+        let defused = text.take(offset, line)[record.offset..].starts_with('"');
+        let mut names = head.names;
+        names.iter_mut().filter(|name| defused && formula::is_defused(name)).for_each(|name| *name = name.split_off(1));
+        Ok(Form { dialect: self.dialect, names, cells: record.cells.len(), defused })
     }
 }

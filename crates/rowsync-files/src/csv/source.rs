@@ -10,13 +10,14 @@ use rowsync_core::source::{ReadRequest, Reading};
 use rowsync_core::{Batch, Kind, Problem, Result, Source};
 
 use super::dialect::{self, Form};
+use super::formula;
 use super::scan::{Record, Scan};
 use super::text::{CHUNK_BYTES, Text};
 use crate::FileOptions;
 use crate::input::{Input, Opened};
 use crate::table::{self, BATCH_CELLS, Table, is_empty};
 
-/// A CSV file, as people and programs really save one. Every cell is text, exactly as it was written.
+/// A CSV file, as people and programs really save one. Every cell is text, as it was written.
 ///
 /// It finds the delimiter and the header by itself, and leaves out titles and empty rows. A row that does not fit the
 /// header is rejected with its line. See [`FileOptions`] for what can be set.
@@ -98,7 +99,10 @@ fn batch(buffer: String, scan: &Scan, form: &Form, ragged: bool) -> Batch {
         match flaw(record, surplus, form, ragged) {
             Some(problem) => batch.end_rejected_row(record.line, problem),
             None => {
-                cells.iter().take(width).for_each(|span| batch.push_span(span.clone()));
+                for span in cells.iter().take(width) {
+                    let mark = usize::from(form.defused && formula::is_defused(&batch.buffer()[span.clone()]));
+                    batch.push_span(span.start + mark..span.end);
+                }
                 batch.end_row(record.line);
             }
         }

@@ -30,12 +30,7 @@ pub(super) struct Text<'a> {
 impl<'a> Text<'a> {
     /// Reads the first chunk, and refuses what is plainly not a table.
     pub fn open(input: &'a mut Opened, encoding: Option<&str>) -> Result<Self> {
-        let encoding = encoding.map_or(Ok(UTF_8), |label| {
-            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-                let message = format!("{label:?} is not an `encoding`. Use a name such as \"windows-1252\"");
-                Error::fix_job("UNKNOWN_ENCODING", message)
-            })
-        })?;
+        let encoding = encoding.map_or(Ok(UTF_8), encoding_named)?;
         let raw = Vec::with_capacity(CHUNK_BYTES);
         let mut this = Self { input, decoder: encoding.new_decoder(), raw, text: String::new(), line: 1, last: false };
         let decoded = this.read_more();
@@ -98,6 +93,13 @@ impl<'a> Text<'a> {
         }
         Ok(())
     }
+}
+
+pub(crate) fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let message = format!("{label:?} is not an `encoding`. Use a name such as \"windows-1252\"");
+        Error::fix_job("UNKNOWN_ENCODING", message)
+    })
 }
 
 /// The position after each line end.

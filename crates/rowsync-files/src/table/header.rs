@@ -38,7 +38,7 @@ pub(crate) fn find(rows: &[Sample], wanted: &[String], options: &FileOptions) ->
         (Header::Row(line), first) if first.is_none_or(|row| row.line != line) => {
             return Err(Error::fix_job("NO_HEADER", format!("there is no header on line {line}. Check `header_row`")));
         }
-        (_, None) => return Err(Error::fix_data("EMPTY_FILE", "it is empty, without even a header. Export it again")),
+        (_, None) => return Err(empty_file()),
         (Header::Find, _) => (1..shapes.len()).rev().find(|&at| follows_titles(&shapes, at)).unwrap_or(0),
         (Header::Row(_) | Header::None, _) => 0,
     };
@@ -51,6 +51,10 @@ pub(crate) fn find(rows: &[Sample], wanted: &[String], options: &FileOptions) ->
         return Err(options.limits.too_many_columns(row.line));
     }
     Ok(Head { index, names, hits: shape.hits, wordy: shape.wordy })
+}
+
+pub(crate) fn empty_file() -> Error {
+    Error::fix_data("EMPTY_FILE", "it is empty, without even a header. Export it again")
 }
 
 fn folded(name: &str) -> String {

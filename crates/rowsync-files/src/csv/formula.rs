@@ -1,0 +1,20 @@
+//! Text that a spreadsheet would run as a formula, and the apostrophe that stops it.
+//!
+//! Text that already has apostrophes before a formula gets one more, so taking one off always gives the text back.
+
+/// Whether text is written with an apostrophe in front.
+#[inline]
+pub(super) fn needs_defusing(text: &str) -> bool {
+    let text = text.trim_start_matches('\'').trim_start();
+    match text.strip_prefix('-') {
+        // A negative number, or a dash that stands for nothing, is only data.
+        Some(rest) => !rest.chars().all(|c| c.is_ascii_digit() || ".,% \u{a0}$€£eE".contains(c)),
+        None => text.starts_with(['=', '+', '@']),
+    }
+}
+
+/// Whether a cell starts with such an apostrophe.
+#[inline]
+pub(super) fn is_defused(cell: &str) -> bool {
+    cell.strip_prefix('\'').is_some_and(needs_defusing)
+}
