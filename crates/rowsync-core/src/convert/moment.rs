@@ -106,6 +106,10 @@ fn date(text: &str, order: Option<DateOrder>) -> Result<Date, Unread> {
         .filter(|part| !part.is_empty())
         .peekable();
     parts.next_if(|part| named(&WEEKDAYS, part).is_some());
+    let mixed = ['-', '/', '.'].into_iter().filter(|&separator| text.contains(separator)).count() > 1;
+    if mixed && !text.contains(char::is_alphabetic) {
+        return Err(Unread::Malformed);
+    }
     let is_month = |part| named(&MONTHS, part).is_some();
     let (year, month, day) = match (parts.next(), parts.next(), parts.next(), parts.next()) {
         (Some(compact), None, ..)

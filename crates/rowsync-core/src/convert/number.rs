@@ -80,12 +80,14 @@ fn ungrouped(text: &str, mark: char, group: char) -> Option<String> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let exponent: i32 = exponent.parse().ok()?;
     let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
-    let groups: Vec<&str> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+    // One number has one separator, or `1 234,567` would be over a million.
+    let separator = whole.chars().find(|c| " \u{a0}\u{202f}'’".contains(*c)).unwrap_or(group);
+    let groups: Vec<&str> = whole.split(separator).collect();
     let well_grouped = match groups.as_slice() {
         [first, middle @ .., last] => {
             // Groups of three, or the Indian 12,34,567.
             let even = |size| (1..=size).contains(&first.len()) && middle.iter().all(|part| part.len() == size);
-            !first.starts_with('0') && last.len() == 3 && (even(3) || (group == ',' && even(2)))
+            !first.starts_with('0') && last.len() == 3 && (even(3) || (separator == ',' && even(2)))
         }
         _ => !whole.is_empty() || !fraction.is_empty(),
     };
