@@ -124,6 +124,7 @@ impl Salesforce {
         let mut org = self.org();
         match call.path.trim_end_matches('/') {
             "/services/oauth2/token" => org.auth.token(call),
+            "/services/oauth2/userinfo" => org.auth.user_info(call),
             "/services/data" => Reply::json(200, &rest::versions()),
             path => Route::parse(path).map_or_else(|error| error.reply(), |route| org.serve(call, &route)),
         }

@@ -49,6 +49,14 @@ impl Auth {
         }
     }
 
+    /// Says whose token the call brings. Unlike the API, it refuses a bad one with 403 and plain text.
+    pub fn user_info(&mut self, call: &Call) -> Reply {
+        if self.admit(call).is_err() {
+            return Reply::bytes(403, "text/plain", "Bad_OAuth_Token".to_owned());
+        }
+        Reply::json(200, &json!({"user_id": user_id(), "organization_id": self.org_id, "preferred_username": USERNAME}))
+    }
+
     fn grant(&mut self, call: &Call) -> Result<Value, Refusal> {
         if call.method != "POST" {
             return Err(("invalid_request", "must use HTTP POST"));
