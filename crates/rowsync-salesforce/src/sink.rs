@@ -144,6 +144,13 @@ impl Target for OpenObject {
     }
 
     async fn write(&mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
+        if plan.totals().deletes > 0 && !self.object.deletable {
+            let message = format!(
+                "this user may not delete {} records. Grant that in a permission set, or let `on_removed` mark them",
+                self.object.name
+            );
+            return Err(Error::fix_job("CANNOT_DELETE", message));
+        }
         Writer::new(&self.api, &self.settings, self.binding()?).write(plan, journal).await
     }
 }

@@ -18,6 +18,7 @@ pub(crate) struct Object {
     pub key_prefix: Option<String>,
     pub createable: bool,
     pub updateable: bool,
+    pub deletable: bool,
     pub fields: Vec<FieldInfo>,
 }
 

@@ -2,6 +2,7 @@
 
 mod fate;
 mod order;
+mod part;
 mod request;
 mod rest;
 mod row;
@@ -10,7 +11,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 pub(crate) use fate::{Fate, RowError, RowResult, exceeds_governor_limit};
-use rest::{PART_ROWS, Rest};
+use part::PART_ROWS;
+use rest::Rest;
 pub(crate) use row::{Operation, Row, spelled};
 use rowsync_core::sink::{Change, Changes, Journal, Op, Outcome};
 use rowsync_core::{Error, Problem, Result};

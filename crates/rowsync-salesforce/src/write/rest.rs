@@ -1,6 +1,5 @@
 //! Writing through sObject Collections, alone or five to a `/composite` request, and keeping failures small.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,30 +8,19 @@ use rowsync_core::sink::{Journal, Outcome, Outcomes, RowRef};
 use rowsync_core::{Error, Problem, Result};
 use tokio::sync::Mutex;
 
+use super::part::{PART_ROWS, Part, Queue};
 use super::request::request;
-use super::{Fate, Operation, Row, RowResult, Settings, exceeds_governor_limit, order};
+use super::{Fate, Operation, Row, RowResult, Settings, exceeds_governor_limit};
 use crate::Transport;
-use crate::api::{Api, Refusal, Reply, SUBREQUESTS, looks_like_reference, unexpected};
+use crate::api::{Api, Refusal, Reply, SUBREQUESTS, unexpected};
 use crate::schema::Binding;
 
-pub(super) const PART_ROWS: usize = 200;
-/// Five of these stay under the 50 MB that a request may take, even if JSON has to escape much of the text.
-const PART_BYTES: usize = 4_000_000;
 /// The waits before each further attempt at locked rows.
 const LOCK_WAITS: [u64; 5] = [1, 2, 4, 8, 16];
 /// After this many full collections in a row have met a governor limit, the size is at fault and not some row.
 const STRIKES: usize = 3;
 /// When this many rows have each failed a whole request and none has been saved, the job is at fault and not the rows.
 const SUNK_ROWS: usize = 25;
-
-/// One collection: rows with one operation.
-struct Part {
-    rows: Vec<Row>,
-    /// It must not share a request.
-    alone: bool,
-    /// It met a governor limit while it shared one.
-    was_crowded: bool,
-}
 
 /// What the replies to some requests come to.
 #[derive(Default)]
@@ -52,7 +40,8 @@ pub(super) struct Rest<'a> {
     part_rows: usize,
     in_flight: usize,
     strikes: usize,
-    sunk: usize,
+    /// The code of each row that failed a whole request by itself.
+    sunk: Vec<String>,
     saved_any: bool,
 }
 
@@ -66,7 +55,7 @@ impl<'a> Rest<'a> {
             part_rows: PART_ROWS,
             in_flight: settings.concurrency,
             strikes: 0,
-            sunk: 0,
+            sunk: Vec::new(),
             saved_any: false,
         }
     }
@@ -90,22 +79,23 @@ impl<'a> Rest<'a> {
 
     /// Settles every row but the locked ones, which it returns.
     async fn send_once(&mut self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<(Row, Problem)>> {
-        let mut queue = self.parts(rows);
+        let mut queue = Queue::new(self.binding, rows);
         let mut locked = Vec::new();
         while !queue.is_empty() {
+            self.check_hope(&queue)?;
             // Until a row has been saved, whatever is wrong with the job costs one request to find.
             let width = if self.saved_any { self.in_flight } else { 1 }.min(self.api.check_reserve()?);
-            let calls: Vec<Vec<Part>> = (0..width).map_while(|_| self.next_call(&mut queue)).collect();
+            let calls: Vec<Vec<Part>> =
+                (0..width).map_while(|_| queue.take(self.parts_per_request, self.part_rows)).collect();
             let replies = self.exchange(&calls, journal).await;
             let mut results = Results::default();
             for (parts, replies) in calls.into_iter().zip(replies) {
                 let shared = parts.len() > 1;
                 match replies {
                     Ok(replies) => {
-                        parts
-                            .into_iter()
-                            .zip(replies)
-                            .for_each(|(part, reply)| self.judge(part, &reply, shared, &mut results));
+                        for (part, reply) in parts.into_iter().zip(replies) {
+                            self.judge(part, &reply, shared, &mut results);
+                        }
                     }
                     Err(error) => results.stop = results.stop.or(Some(error)),
                 }
@@ -114,45 +104,30 @@ impl<'a> Rest<'a> {
                 journal.settle(results.outcomes).await?;
             }
             results.stop.map_or(Ok(()), Err)?;
-            results.again.into_iter().rev().for_each(|part| queue.push_front(part));
+            queue.put_back(results.again);
             locked.append(&mut results.locked);
         }
         Ok(locked)
     }
 
-    fn parts(&self, mut rows: Vec<Row>) -> VecDeque<Part> {
-        let travels_alone = |row: &Row| row.has_text(self.binding, looks_like_reference);
-        if rows.len() > self.part_rows {
-            order::group_by_parent(self.binding, &mut rows);
+    /// Finding each row at fault takes about two requests, which a large plan must not spend on a fault that all share.
+    fn check_hope(&self, queue: &Queue) -> Result<()> {
+        match self.sunk.get(SUNK_ROWS - 1) {
+            Some(code) if !self.saved_any && queue.rows() > PART_ROWS => Err(Error::fix_job(
+                "EVERY_ROW_FAILS",
+                format!(
+                    "Salesforce refused the first {SUNK_ROWS} rows even one at a time ({code}), so the rest were not \
+                     sent. Check those rows' rejects, and the triggers and flows of {}",
+                    self.binding.object
+                ),
+            )),
+            _ => Ok(()),
         }
-        rows.sort_by_cached_key(|row| (row.operation, !travels_alone(row)));
-        let (mut parts, mut bytes) = (VecDeque::<Part>::new(), 0);
-        for row in rows {
-            let size = row.text_bytes();
-            bytes += size;
-            let has_room = |part: &&mut Part| part.rows.len() < PART_ROWS && bytes <= PART_BYTES;
-            match parts.back_mut().filter(has_room).filter(|part| part.rows[0].operation == row.operation) {
-                Some(part) => part.rows.push(row),
-                None => {
-                    bytes = size;
-                    parts.push_back(Part { alone: travels_alone(&row), rows: vec![row], was_crowded: false });
-                }
-            }
-        }
-        parts
     }
 
-    fn next_call(&self, queue: &mut VecDeque<Part>) -> Option<Vec<Part>> {
-        let mut call: Vec<Part> = Vec::new();
-        while call.len() < self.parts_per_request {
-            let fits = |part: &mut Part| call.first().is_none_or(|first| !first.alone && !part.alone);
-            let Some(mut part) = queue.pop_front_if(fits) else { break };
-            if part.rows.len() > self.part_rows {
-                queue.push_front(Part { rows: part.rows.split_off(self.part_rows), ..part });
-            }
-            call.push(part);
-        }
-        Some(call).filter(|call| !call.is_empty())
+    fn sank(&mut self, row: &Row, problem: Problem) -> (RowRef, Outcome) {
+        self.sunk.push(problem.code().to_owned());
+        rejected(row, problem)
     }
 
     /// Sends the calls side by side, and gives each one's replies by part.
@@ -192,14 +167,13 @@ impl<'a> Rest<'a> {
         }
         if shared && (refusal.status == 413 || matches!(code, "PROCESSING_HALTED" | "LIMIT_EXCEEDED")) {
             results.again.push(Part { alone: true, ..part });
-        } else if !of_one_value || (self.sunk >= SUNK_ROWS && !self.saved_any) {
+        } else if !of_one_value {
             return Err(self.failure(&refusal, part.rows[0].operation));
         } else if let [row] = &part.rows[..] {
-            self.sunk += 1;
-            results.outcomes.push(rejected(row, Problem::new(refusal.code, refusal.message)));
+            results.outcomes.push(self.sank(row, Problem::new(refusal.code, refusal.message)));
         } else {
             // The reply does not say which row it was.
-            results.again.extend(halves(part));
+            results.again.extend(part.halves());
         }
         Ok(())
     }
@@ -227,7 +201,7 @@ impl<'a> Rest<'a> {
                     self.in_flight = 1;
                     results.locked.push((row, problem));
                 }
-                Fate::Smaller(problem) if size == 1 && !shared => results.outcomes.push(rejected(&row, problem)),
+                Fate::Smaller(problem) if size == 1 && !shared => results.outcomes.push(self.sank(&row, problem)),
                 Fate::Smaller(_) => heavy.push(row),
                 Fate::Stop(error) => stop = Some(error),
             }
@@ -238,9 +212,9 @@ impl<'a> Rest<'a> {
         match heavy {
             rows if rows.is_empty() => {}
             rows if shared => results.again.push(Part { rows, alone: true, was_crowded: true }),
-            rows => {
-                results.again.extend(halves(Part { rows, alone, was_crowded }).map(|half| Part { alone: true, ..half }))
-            }
+            rows => results
+                .again
+                .extend(Part { rows, alone, was_crowded }.halves().map(|half| Part { alone: true, ..half })),
         }
         stop.map_or(Ok(()), Err)
     }
@@ -257,12 +231,6 @@ impl<'a> Rest<'a> {
             (self.strikes, self.part_rows) = (0, self.part_rows.div_ceil(2));
         }
     }
-}
-
-fn halves(mut part: Part) -> impl Iterator<Item = Part> {
-    let second = part.rows.split_off(part.rows.len().div_ceil(2));
-    let halves = [part.rows, second].into_iter().filter(|rows| !rows.is_empty());
-    halves.map(move |rows| Part { rows, alone: part.alone, was_crowded: false })
 }
 
 fn rejected(row: &Row, problem: Problem) -> (RowRef, Outcome) {
