@@ -18,6 +18,8 @@ mod serialized;
 pub mod sink;
 pub mod source;
 pub mod store;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod temporal;
 mod value;
 

@@ -6,11 +6,14 @@ use rowsync_core::sink::{Description, Field};
 use rowsync_core::{Found, Schema, find_name, nearest_name};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::syntax::{Form, Reference, parse, references};
 use crate::transform::caseless;
-use crate::{Mapping, column_ref};
+use crate::{Limits, Mapping, column_ref};
 
 /// Looking for near names is quadratic, and nobody reads more suggestions than this.
 const MOST_SUGGESTED: usize = 200;
+/// The functions that are pointless beside a copy of their first argument. A band or initials can be wanted beside one.
+const HIDING: [&str; 4] = ["pseudonym", "shift_date", "mask", "mask_email"];
 
 /// What [`automap`] decided.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -18,7 +21,7 @@ const MOST_SUGGESTED: usize = 200;
 pub struct Automap {
     /// Pairs of a source column and its target column, in the source's order.
     pub matched: Vec<(String, String)>,
-    /// The source columns that found no target, or more than one.
+    /// The source columns that found no target or more than one, or that are anonymized.
     pub unmatched: Vec<Unmatched>,
 }
 
@@ -44,6 +47,8 @@ impl Automap {
 /// The same name beats one that differs in case, which beats any looser match. Candidates that fit equally well are
 /// never chosen between. Targets that `explicit` maps are left to it, and columns named in `exclude`, on either side,
 /// are left out. An open-ended target takes each column that fits none of its own under the column's name.
+///
+/// A column that `explicit` passes to `pseudonym`, `shift_date`, `mask` or `mask_email` is never copied as it is.
 pub fn automap(source: &Schema, target: &Description, explicit: &Mapping, exclude: &[String]) -> Automap {
     let excluded: HashSet<String> = exclude.iter().map(|name| caseless(name)).collect();
     let mut reserved: HashSet<String> = explicit.targets().map(caseless).collect();
@@ -65,15 +70,20 @@ pub fn automap(source: &Schema, target: &Description, explicit: &Mapping, exclud
     let free: Vec<&str> = (0..taken.len()).filter(|at| !taken[*at]).filter(is_open).map(name_of).collect();
     let read: Vec<String> = explicit
         .iter()
-        .flat_map(|(_, rule)| crate::syntax::references(&rule.value))
+        .flat_map(|(_, rule)| references(&rule.value))
         .filter(|read| read.join.is_none())
         .map(|read| read.name)
         .collect();
+    let hidden: HashSet<String> = explicit.iter().flat_map(|(_, rule)| hidden_columns(&rule.value)).collect();
     let mut result = Automap::default();
     for Pairing { name, chosen, rivals } in columns {
+        let is_hidden = hidden.contains(&caseless(name));
         match chosen {
+            Some(at) if is_hidden && is_open(&at) => {
+                result.unmatched.push(Unmatched { column: name.to_owned(), suggestions: vec![name_of(at).to_owned()] });
+            }
             Some(at) => result.matched.extend(is_open(&at).then(|| (name.to_owned(), name_of(at).to_owned()))),
-            None if target.open_ended && rivals.is_empty() => {
+            None if target.open_ended && rivals.is_empty() && !is_hidden => {
                 result
                     .matched
                     .extend((!reserved.contains(&caseless(name))).then(|| (name.to_owned(), name.to_owned())));
@@ -90,6 +100,24 @@ pub fn automap(source: &Schema, target: &Description, explicit: &Mapping, exclud
         }
     }
     result
+}
+
+/// The main source's columns that an expression anonymizes, in caseless form.
+fn hidden_columns(expression: &str) -> Vec<String> {
+    let tree = parse(expression, &Limits::default()).ok();
+    let (mut columns, mut pending): (_, Vec<_>) = (Vec::new(), tree.iter().map(|expr| (expr, false)).collect());
+    while let Some((expr, hidden)) = pending.pop() {
+        let hides = match &expr.form {
+            Form::Column(Reference { join: None, name }) if hidden => {
+                columns.push(caseless(name));
+                continue;
+            }
+            Form::Call(name) => HIDING.iter().any(|hiding| hiding.eq_ignore_ascii_case(name)),
+            _ => false,
+        };
+        pending.extend(expr.args.iter().enumerate().map(|(at, arg)| (arg, hidden || (hides && at == 0))));
+    }
+    columns
 }
 
 struct Pairing<'a> {
@@ -140,6 +168,6 @@ fn loose(name: &str) -> String {
 
 fn nearest(name: &str, free: &[&str]) -> Option<String> {
     let forms: Vec<String> = free.iter().map(|field| loose(field)).collect();
-    let near = nearest_name(&loose(name), forms.iter().map(String::as_str))?;
+    let near = nearest_name(&loose(name), forms.iter().map(String::as_str).filter(|form| !form.is_empty()))?;
     forms.iter().position(|form| form == near).map(|at| free[at].to_owned())
 }

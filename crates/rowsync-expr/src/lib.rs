@@ -11,6 +11,8 @@ mod lookup;
 mod mapping;
 mod program;
 mod syntax;
+#[cfg(feature = "proptest")]
+pub mod testing;
 mod transform;
 
 pub use automap::{Automap, Unmatched, automap};

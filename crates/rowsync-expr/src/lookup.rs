@@ -153,11 +153,11 @@ impl Lookup {
                 Some(text) => text,
                 None => frame.spell(part.value(frame)?)?,
             };
-            match self.rule.write(Value::Text(text.into()), &Locale::default(), key, 0) {
-                Ok(()) => {}
-                Err(_) if text.trim().is_empty() => return Ok(false),
-                Err(problem) => return Err(part.origin.blame(&problem)),
+            if text.trim_start().is_empty() {
+                return Ok(false);
             }
+            let written = self.rule.write(Value::Text(text.into()), &Locale::default(), key, 0);
+            written.map_err(|problem| part.origin.blame(&problem))?;
         }
         Ok(true)
     }

@@ -1,6 +1,7 @@
 //! Turning expressions into nodes, and finding every mistake that needs no row.
 
 mod columns;
+mod probe;
 mod settings;
 mod types;
 
@@ -42,12 +43,14 @@ pub(crate) struct Checker<'a> {
     pub run: Run,
     pub main: Table<'a>,
     pub joins: Vec<Table<'a>>,
+    /// How many patterns have been compiled.
+    patterns: usize,
     found: Vec<Diagnostic>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(env: &'a Env, secret_pending: bool, main: Table<'a>, joins: Vec<Table<'a>>) -> Self {
-        Self { env, secret_pending, run: Run::new(env), main, joins, found: Vec::new() }
+        Self { env, secret_pending, run: Run::new(env), main, joins, patterns: 0, found: Vec::new() }
     }
 
     /// Checks an expression whose value will be converted to `wanted`. If it has mistakes, the node is not to be run.
@@ -142,7 +145,10 @@ impl<'a> Pass<'_, 'a> {
             }
             Form::Call(name) => {
                 let Some(function) = function else { return self.unknown_function(name, expr) };
-                let node = self.call(function, expr, args, guarded);
+                let mut node = self.call(function, expr, args, guarded);
+                if self.mistakes.len() == before {
+                    self.mistakes.extend(probe::bad_argument(function, &mut node, expr, &self.checker.run));
+                }
                 let pure = function.needs == Needs::Nothing && !matches!(function.body, Body::Custom(_));
                 return if pure && self.mistakes.len() == before { self.fold(node, expr, guarded) } else { node };
             }
@@ -206,9 +212,8 @@ impl<'a> Pass<'_, 'a> {
             }
         };
         for arg in &args {
-            match &arg.op {
-                Op::Setting(setting) => settings::apply(setting, &mut origin),
-                _ => continue,
+            if let Op::Setting(setting) = &arg.op {
+                settings::apply(setting, &mut origin);
             }
         }
         match function.needs {
@@ -229,8 +234,7 @@ impl<'a> Pass<'_, 'a> {
 
     /// Computes now what is the same for every row. A failure that every row would meet is a mistake.
     fn fold(&mut self, node: Node, expr: &Expr, guarded: bool) -> Node {
-        let fixed = |arg: &Node| matches!(arg.op, Op::Constant(_) | Op::Setting(_));
-        if !node.args.iter().all(fixed) {
+        if !node.args.iter().all(Node::is_fixed) {
             return node;
         }
         match evaluate(&node, &self.checker.run, &self.scratch) {

@@ -44,13 +44,14 @@ impl Pass<'_, '_> {
 
     fn pattern(&mut self, text: &str) -> Result<Setting, String> {
         self.patterns += 1;
+        self.checker.patterns += 1;
         let most = self.checker.run.limits.patterns;
         if self.patterns > most {
             return Err(format!("an expression can have at most {most} patterns"));
         }
         let pattern = RegexBuilder::new(text).size_limit(MOST_PATTERN_BYTES).nest_limit(32).build();
         // The last line of the library's message is its reason. Those before it draw the pattern.
-        pattern.map(Setting::Pattern).map_err(|error| {
+        pattern.map(|pattern| Setting::Pattern(pattern, self.checker.patterns - 1)).map_err(|error| {
             let reason = error.to_string();
             format!("this is not a pattern: {}", reason.lines().last().unwrap_or("").trim_start_matches("error: "))
         })
@@ -67,14 +68,14 @@ pub(super) fn apply(setting: &Setting, origin: &mut Origin) {
         Setting::NumberFormat(_) => origin.locale.decimal = Some(DecimalMark::Point),
         // The format need not be in the column's order.
         Setting::DateFormat(..) => origin.locale.date_order = None,
-        Setting::Pattern(_) => {}
+        Setting::Pattern(..) => {}
     }
 }
 
 fn missing_group(replacement: &str, args: &[Node]) -> Option<String> {
     let groups = args.iter().find_map(|arg| match &arg.op {
         Op::Setting(setting) => {
-            if let Setting::Pattern(pattern) = &**setting {
+            if let Setting::Pattern(pattern, _) = &**setting {
                 Some(pattern.captures_len())
             } else {
                 None

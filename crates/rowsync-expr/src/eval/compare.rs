@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rowsync_core::{Time, Value};
+use rowsync_core::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Call, Outcome, Sourced};
@@ -39,10 +39,8 @@ pub(crate) fn order(left: &Sourced<'_>, right: &Sourced<'_>) -> Outcome<Option<O
         (Value::Bool(_), _) | (_, Value::Bool(_)) => both(left.bool()?, right.bool()?),
         (Value::Number(_), _) | (_, Value::Number(_)) => both(left.number()?, right.number()?),
         (Value::Time(_), _) | (_, Value::Time(_)) => both(left.read(Value::to_time)?, right.read(Value::to_time)?),
-        (Value::Date(_), _) | (_, Value::Date(_)) => both(left.date()?, right.date()?).map(|days| {
-            let time = |side: &Sourced<'_>| side.value.to_time(&side.origin.locale).ok().flatten();
-            days.then_with(|| time(left).unwrap_or(Time::MIDNIGHT).cmp(&time(right).unwrap_or(Time::MIDNIGHT)))
-        }),
+        (Value::Date(_), _) | (_, Value::Date(_)) => both(left.date()?, right.date()?)
+            .map(|days| days.then_with(|| left.time_of_day().cmp(&right.time_of_day()))),
         _ => {
             // Wall clocks are compared where a side has no zone, unless the other is an instant from the data.
             let (a, b) = (left.read(Value::to_moment)?, right.read(Value::to_moment)?);

@@ -1,11 +1,12 @@
 //! What an expression sees of one row, and the memory that it computes in.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell, RefMut};
 use std::fmt::{self, Write};
 
 use bumpalo::Bump;
 use hmac::{Hmac, KeyInit};
+use regex::{CaptureLocations, Regex};
 use rowsync_core::{Instant, Problem, Row, TimeZone, Value};
 use secrecy::ExposeSecret;
 use sha2::Sha256;
@@ -40,11 +41,21 @@ impl Run {
 pub(crate) struct Scratch {
     arena: Bump,
     spent: Cell<usize>,
+    /// By the number of their pattern.
+    groups: RefCell<Vec<Option<CaptureLocations>>>,
 }
 
 impl Scratch {
     pub fn arena(&self) -> &Bump {
         &self.arena
+    }
+
+    /// Room for a pattern's groups. No argument may be computed while it is held, as that may need its own.
+    pub fn groups(&self, pattern: &Regex, number: usize) -> RefMut<'_, CaptureLocations> {
+        RefMut::map(self.groups.borrow_mut(), |all| {
+            all.resize(all.len().max(number + 1), None);
+            all[number].get_or_insert_with(|| pattern.capture_locations())
+        })
     }
 
     #[inline]

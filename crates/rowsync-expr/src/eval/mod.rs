@@ -51,7 +51,8 @@ pub(crate) enum Op {
 
 /// An argument that is written out in the expression, and compiled with it.
 pub(crate) enum Setting {
-    Pattern(Regex),
+    /// With its number among the transform's patterns.
+    Pattern(Regex, usize),
     DateFormat(DateFormat, String),
     NumberFormat(NumberFormat),
     Zone(TimeZone),
@@ -60,6 +61,11 @@ pub(crate) enum Setting {
 impl Node {
     pub fn constant(value: Value<'static>) -> Self {
         Self { kind: value.kind(), op: Op::Constant(value), args: Vec::new(), origin: Origin::default() }
+    }
+
+    /// Whether it is known before any row is.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self.op, Op::Constant(_) | Op::Setting(_))
     }
 
     /// Most nodes are columns and constants, so these are read in place.
@@ -125,7 +131,9 @@ impl Node {
         match value {
             // The text keeps the column's locale, in which 1.125 would be read back as 1125.
             Value::Number(_) if origin.locale.decimal == Some(DecimalMark::Comma) => {
-                frame.spell(value.to_string().replace('.', ",").into())
+                let mut out = frame.output(32)?;
+                out.extend(frame.spell(value)?.chars().map(|c| if c == '.' { ',' } else { c }))?;
+                Ok(out.finish())
             }
             value => frame.spell(value),
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rowsync_core::{Date, DateTime, Decimal, Kind, Locale, Problem, Value};
+use rowsync_core::{Date, DateTime, Decimal, Kind, Locale, Problem, Time, Value};
 
 use super::Outcome;
 
@@ -79,6 +79,16 @@ impl<'a> Sourced<'a> {
         match self.value {
             Value::Instant(_) if self.origin.clock => Ok(self.read(Value::to_datetime)?.map(DateTime::date)),
             _ => self.read(Value::to_date),
+        }
+    }
+
+    /// The time of day that goes with [`Self::date`], which is midnight where none is written.
+    pub fn time_of_day(&self) -> Time {
+        match &self.value {
+            Value::Date(_) => Time::MIDNIGHT,
+            Value::Text(text) if !text.contains(':') => Time::MIDNIGHT,
+            Value::Instant(instant) if !self.origin.clock => instant.utc().time(),
+            value => value.to_time(&self.origin.locale).ok().flatten().unwrap_or(Time::MIDNIGHT),
         }
     }
 

@@ -38,15 +38,30 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
+/// An argument that is to be hidden. A reject can reach the target's log, so its problem does not quote the value.
+fn hidden<'a, T>(call: Call<'a>, index: usize, read: impl FnOnce(Call<'a>, usize) -> Outcome<T>) -> Outcome<T> {
+    read(call, index).map_err(|problem| {
+        let why = match problem.code() {
+            "AMBIGUOUS_DATE" => "is a date that needs the source's `date_order`, or date() with a format",
+            "AMBIGUOUS_NUMBER" => "is a number that needs the source's `decimal`",
+            "NOT_A_DATE" => "is not a date",
+            "NOT_A_NUMBER" => "is not a number",
+            _ => "cannot be computed",
+        };
+        let message = format!("the value {why}. It is not shown, because it is being anonymized");
+        call.node.args[index].origin.blame(&Problem::new(problem.code().to_owned(), message))
+    })
+}
+
 /// The keyed hash of an argument, trimmed and in NFC as a key is, unless it is blank.
 fn keyed(call: Call<'_>, domain: &[u8], index: usize) -> Outcome<Option<[u8; 32]>> {
     let mut mac = call.frame.run.key.clone().ok_or_else(|| Problem::new("NO_SECRET", "the job has no `secret`"))?;
-    let text = call.frame.spell(call.arg(index)?.value)?.trim();
+    let text = call.frame.spell(hidden(call, index, Call::arg)?.value)?.trim();
     mac.update(domain);
     if text.is_ascii() {
         mac.update(text.as_bytes());
     } else {
-        mac.update(text.nfc().collect::<String>().as_bytes());
+        text.nfc().for_each(|c| mac.update(c.encode_utf8(&mut [0; 4]).as_bytes()));
     }
     Ok((!text.is_empty()).then(|| mac.finalize().into_bytes().into()))
 }
@@ -60,7 +75,7 @@ fn pseudonym(call: Call<'_>) -> Outcome<&str> {
 
 fn shift_date(call: Call<'_>) -> Outcome<Value<'_>> {
     let most = call.whole(2, 1..=36_500)?.unwrap_or(180);
-    let Some(date) = call.date(0)? else { return Ok(Value::Blank) };
+    let Some(date) = hidden(call, 0, Call::date)? else { return Ok(Value::Blank) };
     let [sign, a, b, c, d, e, f, g, ..] = keyed(call, SHIFT_DOMAIN, 1)?.ok_or_else(|| {
         call.node.args[1].origin.blame(&Problem::new("BAD_ARGUMENT", "the subject of shift_date is blank"))
     })?;
@@ -69,7 +84,7 @@ fn shift_date(call: Call<'_>) -> Outcome<Value<'_>> {
 }
 
 fn mask(call: Call<'_>) -> Outcome<&str> {
-    let (text, keep) = (call.text(0)?.trim(), call.size(1)?.unwrap_or(0));
+    let (text, keep) = (hidden(call, 0, Call::text)?.trim(), call.size(1)?.unwrap_or(0));
     let length = text.chars().count();
     let keep = if keep < length { keep } else { 0 };
     call.build(text.len(), |out| {
@@ -79,7 +94,7 @@ fn mask(call: Call<'_>) -> Outcome<&str> {
 }
 
 fn mask_email(call: Call<'_>) -> Outcome<&str> {
-    let text = call.text(0)?.trim();
+    let text = hidden(call, 0, Call::text)?.trim();
     let is_domain =
         |domain: &str| domain.contains('.') && domain.chars().all(|c| c.is_alphanumeric() || "-.".contains(c));
     match text.split_once('@').filter(|(_, domain)| is_domain(domain)) {
@@ -93,12 +108,13 @@ fn mask_email(call: Call<'_>) -> Outcome<&str> {
 }
 
 fn initials(call: Call<'_>) -> Outcome<&str> {
-    let words = call.text(0)?.split(|c: char| c.is_whitespace() || matches!(c, '-' | '.' | ','));
+    let words = hidden(call, 0, Call::text)?.split(|c: char| c.is_whitespace() || matches!(c, '-' | '.' | ','));
     let firsts = words.filter_map(|word| word.nfc().find(|c| c.is_alphabetic()));
     call.build(8, |out| out.extend(firsts.flat_map(char::to_uppercase)))
 }
 
 fn bucket(call: Call<'_>) -> Outcome<Value<'_>> {
-    let start = numbers::divided(call)?.map(|(number, rest)| number.checked_sub(rest).ok_or_else(|| too_large(call)));
+    let start = numbers::divided(call, hidden(call, 0, Call::number)?)?
+        .map(|(number, rest)| number.checked_sub(rest).ok_or_else(|| too_large(call)));
     start.transpose().map(Value::from)
 }

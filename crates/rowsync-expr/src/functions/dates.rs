@@ -1,6 +1,6 @@
 //! Functions of dates and times.
 
-use rowsync_core::{Date, DateFormat, DateParts, DateTime, Kind, Problem, Time, Value};
+use rowsync_core::{Date, DateFormat, DateParts, DateTime, Kind, Problem, Value};
 
 use super::{Function, Needs, Param, Takes};
 use crate::eval::{Call, Outcome, Setting, Sourced};
@@ -107,13 +107,7 @@ pub(super) fn formatted<'a>(call: Call<'a>, format: &DateFormat) -> Outcome<&'a 
     let arg = call.arg(0)?;
     let local = match arg.date() {
         Ok(None) => return Ok(""),
-        Ok(Some(date)) if matches!(arg.value, Value::Text(_)) => {
-            Some(date.at(arg.read(Value::to_time).ok().flatten().unwrap_or(Time::MIDNIGHT)))
-        }
-        Ok(Some(_)) if matches!(arg.value, Value::Instant(_)) && !arg.origin.clock => {
-            arg.value.to_datetime(&rowsync_core::Locale::default())?
-        }
-        Ok(Some(_)) => arg.read(Value::to_datetime)?,
+        Ok(Some(date)) => Some(date.at(arg.time_of_day())),
         Err(problem) => {
             let time = arg.read(Value::to_time).ok().flatten().filter(|_| !format.has_date()).ok_or(problem)?;
             Date::from_unix_days(0).map(|date| date.at(time))

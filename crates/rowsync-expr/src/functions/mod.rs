@@ -218,7 +218,7 @@ pub(crate) struct Custom {
 impl Custom {
     pub fn call<'a>(&self, call: Call<'a>) -> Outcome<Value<'a>> {
         let fixed = self.params.iter().filter(|param| !param.is_repeated()).count();
-        let mut args = Vec::with_capacity(fixed.max(call.count()));
+        let mut args = bumpalo::collections::Vec::with_capacity_in(fixed.max(call.count()), call.frame.scratch.arena());
         for at in 0..fixed.max(call.count()) {
             args.push(match Param::at(&self.params, at).and_then(Param::kind) {
                 Some(Kind::Text) => call.text(at)?.into(),

@@ -41,7 +41,7 @@ pub(super) fn functions() -> Vec<Function> {
             .about("The greatest, in the same way.")
             .example("max(date('2026-03-09'), '1 Jan 2027')", "2027-01-01"),
         Function::value("mod", &[NUMBER, Param::number("divisor")], Kind::Number, |call| {
-            Ok(divided(call)?.map(|(_, remainder)| remainder).into())
+            Ok(divided(call, call.number(0)?)?.map(|(_, remainder)| remainder).into())
         })
         .about("The remainder, with the sign of the divisor.")
         .example("mod(7, 3)", "1")
@@ -63,9 +63,9 @@ fn round(call: Call<'_>, strategy: RoundingStrategy) -> Outcome<Value<'_>> {
     Ok(rounded.normalize().into())
 }
 
-/// The first argument, and what is left when it is divided by the second.
-pub(super) fn divided(call: Call<'_>) -> Outcome<Option<(Decimal, Decimal)>> {
-    let Some((number, divisor)) = call.number(0)?.zip(call.number(1)?) else { return Ok(None) };
+/// The number, and what is left when it is divided by the second argument.
+pub(super) fn divided(call: Call<'_>, number: Option<Decimal>) -> Outcome<Option<(Decimal, Decimal)>> {
+    let Some((number, divisor)) = number.zip(call.number(1)?) else { return Ok(None) };
     if divisor.is_zero() {
         return Err(by_zero(call, 1));
     }

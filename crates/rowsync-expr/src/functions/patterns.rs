@@ -15,7 +15,7 @@ const MOST_SEARCHED: usize = 1 << 29;
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::value("regex_match", &[TEXT, PATTERN], Kind::Bool, |call| {
-            Ok(pattern(call)?.is_match(call.text(0)?).into())
+            Ok(pattern(call)?.0.is_match(call.text(0)?).into())
         })
         .about("Whether the pattern occurs in the text. Case matters, unless the pattern starts with `(?i)`.")
         .example(r"regex_match('60614', '^\d{5}$')", "true"),
@@ -29,26 +29,29 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn pattern(call: Call<'_>) -> Outcome<&Regex> {
+fn pattern(call: Call<'_>) -> Outcome<(&Regex, usize)> {
     match call.setting(1) {
-        Some(Setting::Pattern(pattern)) => Ok(pattern),
+        Some(Setting::Pattern(pattern, number)) => Ok((pattern, *number)),
         _ => Err(Problem::new("BAD_ARGUMENT", "the pattern is missing")),
     }
 }
 
 fn extract(call: Call<'_>) -> Outcome<&str> {
-    let (text, pattern) = (call.text(0)?, pattern(call)?);
+    let (text, (pattern, number)) = (call.text(0)?, pattern(call)?);
     let groups = pattern.captures_len() as i64 - 1;
     let found = match call.whole(2, 0..=groups)?.unwrap_or(groups.min(1)) {
-        0 => pattern.find(text),
-        group => pattern.captures(text).and_then(|groups| groups.get(group as usize)),
+        0 => pattern.find(text).map(|found| (found.start(), found.end())),
+        group => {
+            let mut groups = call.frame.scratch.groups(pattern, number);
+            pattern.captures_read(&mut groups, text).and_then(|_| groups.get(group as usize))
+        }
     };
-    Ok(found.map_or("", |found| found.as_str()))
+    Ok(found.map_or("", |(start, end)| &text[start..end]))
 }
 
 fn replace(call: Call<'_>) -> Outcome<&str> {
-    let (text, pattern, new) = (call.text(0)?, pattern(call)?, call.text(2)?);
-    let mut groups = new.contains('$').then(|| pattern.capture_locations());
+    let (text, (pattern, number), new) = (call.text(0)?, pattern(call)?, call.text(2)?);
+    let mut groups = new.contains('$').then(|| call.frame.scratch.groups(pattern, number));
     call.build(text.len(), |out| {
         let (mut copied, mut searched) = (0, 0);
         for found in pattern.find_iter(text) {

@@ -17,10 +17,12 @@ pub(super) fn functions() -> Vec<Function> {
         Function::text("trim", &[TEXT], |call| Ok(call.text(0)?.trim()))
             .about("Removes the white space at both ends. Spaces inside stay as they are.")
             .example("trim('  Ada Lovelace ')", "Ada Lovelace"),
-        Function::text("upper", &[TEXT], |call| recase(call, str::make_ascii_uppercase, str::to_uppercase))
-            .about("In upper case.")
-            .example("upper('Zoë')", "ZOË"),
-        Function::text("lower", &[TEXT], |call| recase(call, str::make_ascii_lowercase, str::to_lowercase))
+        Function::text("upper", &[TEXT], |call| {
+            recase(call, str::make_ascii_uppercase, |text| text.chars().flat_map(char::to_uppercase))
+        })
+        .about("In upper case.")
+        .example("upper('Zoë')", "ZOË"),
+        Function::text("lower", &[TEXT], |call| recase(call, str::make_ascii_lowercase, lowered))
             .about("In lower case.")
             .example("lower('Ada@Example.ORG')", "ada@example.org"),
         Function::text("proper", &[TEXT], proper)
@@ -91,12 +93,26 @@ pub(super) fn last(text: &str, count: usize) -> &str {
     &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)..]
 }
 
+/// In lower case, where a Greek sigma has its own form at the end of a word.
+fn lowered(text: &str) -> impl Iterator<Item = char> {
+    text.char_indices().flat_map(|(at, c)| {
+        let ends_word = c == 'Σ'
+            && text[..at].ends_with(char::is_alphabetic)
+            && !text[at + c.len_utf8()..].starts_with(char::is_alphabetic);
+        (if ends_word { 'ς' } else { c }).to_lowercase()
+    })
+}
+
 #[inline(always)]
-fn recase(call: Call<'_>, ascii: fn(&mut str), unicode: fn(&str) -> String) -> Outcome<&str> {
+fn recase<'a, I: Iterator<Item = char>>(
+    call: Call<'a>,
+    ascii: fn(&mut str),
+    unicode: impl Fn(&'a str) -> I,
+) -> Outcome<&'a str> {
     let text = call.text(0)?;
     call.build(text.len(), |out| {
         if !text.is_ascii() {
-            return out.push(&unicode(text));
+            return out.extend(unicode(text));
         }
         out.push(text)?;
         ascii(out.written());
@@ -109,7 +125,7 @@ fn proper(call: Call<'_>) -> Outcome<&str> {
     call.build(text.len(), |out| {
         // Letters since the word began. An apostrophe starts a word after one letter (O'Neil), but not later (Mary's).
         let mut letters = 0_usize;
-        text.to_lowercase().chars().try_for_each(|c| {
+        lowered(text).try_for_each(|c| {
             let starts = letters == 0;
             letters = match c {
                 '\'' | '’' if letters > 1 => letters,
