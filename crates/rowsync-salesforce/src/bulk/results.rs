@@ -13,18 +13,16 @@ pub(crate) fn parse(csv: &[u8], naming: &Naming) -> Result<HashMap<Key, RowResul
     let unreadable = || unexpected("a Bulk job's results that cannot be read");
     let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(csv);
     let header = reader.headers().map_err(|_| unreadable())?.clone();
-    if header.is_empty() {
-        return Ok(HashMap::new());
-    }
     let position = |name: &str| header.iter().position(|column| column.eq_ignore_ascii_case(name));
     let (id, created, error) = (position("sf__Id"), position("sf__Created"), position("sf__Error"));
-    let name = position(&naming.column).filter(|_| id.is_some()).ok_or_else(unreadable)?;
+    // The results of a job that never ran have no rows, and lack the upload's columns.
+    let name = position(&naming.column).filter(|_| id.is_some());
     let locale = Locale::default().with_decimal(DecimalMark::Point);
     let (mut results, mut record) = (HashMap::new(), csv::StringRecord::new());
     while reader.read_record(&mut record).map_err(|_| unreadable())? {
         let cell = |at: Option<usize>| record.get(at?).filter(|cell| !cell.is_empty());
         let mut key = String::new();
-        if naming.rule.write(cell(Some(name)).into(), &locale, &mut key, 0).is_err() {
+        if naming.rule.write(cell(Some(name.ok_or_else(unreadable)?)).into(), &locale, &mut key, 0).is_err() {
             continue;
         }
         let result = match error {

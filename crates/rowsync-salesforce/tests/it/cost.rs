@@ -1,0 +1,50 @@
+//! What a default upsert costs, tokens aside.
+
+use std::time::Duration;
+
+use rowsync_salesforce::Transport;
+
+use crate::rig::{Rig, VENDOR};
+
+#[tokio::test]
+async fn eighty_thousand_rows_take_one_job_then_nothing_then_two_requests() {
+    let rig = Rig::new("Source_ID__c,Name").await;
+    let job = rig.job();
+    rig.export_numbered(80_000);
+    assert_eq!(rig.run(&job).await.rows.created, 80_000);
+    assert_eq!((rig.sf().bulk_jobs().len(), rig.sf().count(VENDOR)), (1, 80_000));
+    // The description, then creating, uploading, closing, three polls and the results.
+    assert_eq!(rig.emulator.request_count(), 8);
+    assert_eq!(rig.clock.elapsed(), Duration::from_millis(1_750));
+
+    rig.run(&job).await;
+    assert_eq!(rig.emulator.requests(), []);
+
+    let name = |number| if number % 100 == 0 { "Renamed" } else { "Name" };
+    rig.export_rows((0..80_000).map(|number| format!("K{number},{} {number}", name(number))));
+    assert_eq!(rig.run(&job).await.rows.updated, 800);
+    assert_eq!((rig.emulator.request_count(), rig.sf().rows_received()), (2, 80_800));
+    assert_eq!(rig.clock.elapsed(), Duration::from_millis(1_750));
+}
+
+#[tokio::test]
+async fn a_first_load_of_ten_thousand_takes_eleven_compressed_requests() {
+    let rig = Rig::new("Source_ID__c,Name").await;
+    rig.export_numbered(10_000);
+    let report = rig.run(&rig.job()).await;
+    assert_eq!((report.rows.created, rig.emulator.request_count()), (10_000, 11));
+    assert_eq!(report.notes["api_usage"], "11/100000");
+    // Uncompressed, a row takes over 70 bytes.
+    assert!(rig.emulator.requests().iter().map(|request| request.body_size).sum::<usize>() < 10_000 * 10);
+}
+
+#[tokio::test]
+async fn a_plan_foretells_each_transports_writes() {
+    for (transport, requests) in [(Transport::Collections, 6), (Transport::Composite, 2), (Transport::Bulk, 7)] {
+        let rig = Rig::of(VENDOR, "Source_ID__c,Name", transport).await;
+        rig.export_numbered(1_200);
+        let plan = rig.job().plan().await.unwrap();
+        assert_eq!((plan.write_requests, rig.emulator.write_count()), (Some(requests), 0));
+        assert_eq!(rig.run(&rig.job()).await.requests, 1 + requests);
+    }
+}
