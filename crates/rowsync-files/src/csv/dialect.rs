@@ -1,6 +1,6 @@
 //! Learning a file's delimiter and header from its first rows.
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{DecimalMark, Error, Locale, Result, Value};
 
 use super::formula;
 use super::scan::{Chunk, Dialect, Record, Scan};
@@ -20,6 +20,8 @@ pub(super) struct Form {
     pub cells: usize,
     /// Whether an apostrophe before a formula only marks it as text. Programs that write one also quote the header.
     pub defused: bool,
+    /// For each column, whether its first rows hold a number such as `12,5`.
+    pub decimal_commas: Vec<bool>,
 }
 
 /// Reads the text up to its first record.
@@ -67,6 +69,11 @@ pub(crate) fn checked_delimiter(delimiter: char) -> Result<u8> {
             format!("{delimiter:?} cannot be the `delimiter`. Use an ASCII character, but no quote or line end");
         Error::fix_job("BAD_DELIMITER", message)
     })
+}
+
+fn has_decimal_comma(cell: &str) -> bool {
+    let reads_with = |mark| Value::from(cell).to_number(&Locale::default().with_decimal(mark)).is_ok();
+    cell.contains(',') && reads_with(DecimalMark::Comma) && !reads_with(DecimalMark::Point)
 }
 
 /// The first rows as one dialect reads them.
@@ -138,6 +145,9 @@ impl Attempt {
         let defused = text.take(offset, line)[record.offset..].starts_with('"');
         let mut names = head.names;
         names.iter_mut().filter(|name| defused && formula::is_defused(name)).for_each(|name| *name = name.split_off(1));
-        Ok(Form { dialect: self.dialect, names, cells: record.cells.len(), defused })
+        let column = |at| self.samples[head.index..].iter().filter_map(move |row| row.cells.get(at));
+        let decimal_commas =
+            (0..names.len()).map(|at| column(at).any(|cell: &String| has_decimal_comma(cell))).collect();
+        Ok(Form { dialect: self.dialect, names, cells: record.cells.len(), defused, decimal_commas })
     }
 }

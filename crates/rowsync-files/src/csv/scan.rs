@@ -249,3 +249,32 @@ fn marks_in(bytes: &[u8], delimiter: u8) -> u64 {
     let gathered = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     flags.as_chunks::<8>().0.iter().rev().fold(0, |bits, eight| bits << 8 | gathered(eight))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each record's line and cells, when the first chunk ends at `cut`.
+    fn records(text: &str, cut: usize, spaced: bool) -> Vec<(u64, Vec<String>)> {
+        let (mut records, mut scan) = (Vec::new(), Scan { line: 1, ..Scan::default() });
+        for (end, last) in [(cut, false), (text.len(), true)] {
+            let chunk = Chunk { text: &text[scan.used..end], line: scan.line, last };
+            scan.run(chunk, Dialect { delimiter: b',', spaced }, usize::MAX, &Limits::default()).unwrap();
+            for record in &scan.records {
+                let cells = scan.cells[record.cells.clone()].iter().map(|span| scan.cell(chunk.text, span).to_owned());
+                records.push((record.line, cells.collect()));
+            }
+        }
+        records
+    }
+
+    #[test]
+    fn a_chunk_may_end_anywhere() {
+        let text = "a,\"b\"\"\r\n\"\"\",c\r\n\r\"\", \"x,y\" ,5\" disk\n,\"\"\"\"\r\r\n".repeat(3) + "\"end\"";
+        for spaced in [false, true] {
+            let whole = records(&text, 0, spaced);
+            assert_eq!(whole.last(), Some(&(19, vec!["end".to_owned()])));
+            (1..=text.len()).for_each(|cut| assert_eq!(records(&text, cut, spaced), whole, "cut at {cut}"));
+        }
+    }
+}

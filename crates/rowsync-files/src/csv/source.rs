@@ -65,9 +65,8 @@ impl Source for CsvSource {
 fn read(input: &mut Opened, wanted: &[String], options: &FileOptions, table: &mut Table) -> Result<()> {
     let mut text = Text::open(input, options.encoding.as_deref())?;
     let form = dialect::read_head(&mut text, wanted, options)?;
-    let mut locale = options.locale.clone();
-    locale.point_may_group |= form.dialect.delimiter == b';';
-    table.start(form.names.clone(), Some(Kind::Text), &locale);
+    let point_may_group = |column: usize| form.dialect.delimiter == b';' || form.decimal_commas[column];
+    table.start(&form.names, Some(Kind::Text), &options.locale, point_may_group);
 
     let most = BATCH_CELLS.div_ceil(form.names.len());
     let mut scan = Scan::default();

@@ -5,7 +5,7 @@ pub(crate) mod header;
 
 use futures_util::stream;
 use rowsync_core::source::Reading;
-use rowsync_core::{Batch, Column, Error, Instant, Kind, Problem, Result, Schema};
+use rowsync_core::{Batch, Column, Error, Instant, Kind, Locale, Problem, Result, Schema};
 use tokio::sync::{mpsc, oneshot};
 
 use self::footer::Footer;
@@ -77,8 +77,20 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn start(&mut self, names: Vec<String>, kind: Option<Kind>, locale: &rowsync_core::Locale) {
-        let schema = Schema::new(names.into_iter().map(|name| Column::new(name, kind))).with_locale(locale);
+    /// `point_may_group` tells, by a column's position, whether its `1.250` is in doubt until `decimal` is set.
+    pub fn start(
+        &mut self,
+        names: &[String],
+        kind: Option<Kind>,
+        locale: &Locale,
+        point_may_group: impl Fn(usize) -> bool,
+    ) {
+        let schema = Schema::new(names.iter().enumerate().map(|(at, name)| {
+            let mut column = Column::new(name, kind);
+            column.locale = locale.clone();
+            column.locale.point_may_group |= point_may_group(at);
+            column
+        }));
         if let Some(started) = self.started.take() {
             let _ = started.send(Ok((schema, self.at)));
         }

@@ -64,14 +64,15 @@ fn read(input: &mut Opened, wanted: &[String], options: &FileOptions, table: &mu
     let uncomputed = book.uncomputed_formulas(&name)?;
     let mut rows = Rows::open(&mut book, &name, uncomputed, options)?;
     let (first, samples) = rows.sample()?;
-    let mut head = header::find(&samples, wanted, options)?;
+    let head = header::find(&samples, wanted, options)?;
 
     // A table need not start in column A.
     let indents = samples[head.index..].iter().filter_map(|row| row.cells.iter().position(|cell| !is_empty(cell)));
     let headless = options.header == Header::None;
     let margin = if headless { 0 } else { indents.min().unwrap_or(0) };
     let width = head.names.len() - margin;
-    table.start(head.names.split_off(margin), None, &options.locale);
+    // Nothing in a workbook tells which marks its text cells use.
+    table.start(&head.names[margin..], None, &options.locale, |_| true);
 
     let (mut batch, mut row) = (Batch::new(width), Row::default());
     for row in &first[head.index + usize::from(!headless)..] {

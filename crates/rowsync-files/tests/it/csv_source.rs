@@ -118,9 +118,10 @@ fn a_delimiter_can_be_set() {
 }
 
 #[test]
-fn only_a_semicolon_file_doubts_its_points() {
+fn points_are_in_doubt_beside_semicolons_or_decimal_commas() {
     let doubts = |file| csv(file).unwrap().schema.columns()[0].locale.point_may_group;
     assert!(doubts("a;b\n1.250;2\n") && !doubts("a,b\n1.250,2\n"));
+    assert!(doubts("a\tb\n1.250\t2\n12,5\t3\n") && !doubts("a\tb\n1.250\t2,5\n1,250.5\t3\n"));
 }
 
 #[test]

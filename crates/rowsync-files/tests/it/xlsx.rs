@@ -42,6 +42,14 @@ fn numbers_are_what_excel_shows_and_never_lose_whole_digits() {
 }
 
 #[test]
+fn a_number_in_a_text_cell_needs_its_decimal_mark() {
+    let table = xlsx("text|number / '3.000|1.125");
+    let number = |at: usize| table.rows().next().unwrap().get(at).to_number(&table.schema.columns()[at].locale);
+    assert_eq!(number(0).unwrap_err().code(), "AMBIGUOUS_NUMBER");
+    assert_eq!(number(1), Ok("1.125".parse().ok()));
+}
+
+#[test]
 fn codes_stay_text() {
     for text in ["00420", "1E5", "123456789012345678", " NA "] {
         reads_as(&format!("'{text}"), text, Some(Kind::Text));
