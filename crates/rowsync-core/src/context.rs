@@ -38,6 +38,11 @@ impl Context {
         self.clock.now()
     }
 
+    /// The run's clock.
+    pub fn clock(&self) -> Arc<dyn Clock> {
+        Arc::clone(&self.clock)
+    }
+
     /// Waits that long, or fails as soon as the run is cancelled.
     pub async fn sleep(&self, wait: Duration) -> Result<()> {
         future::select(self.cancelled.clone(), self.clock.sleep(wait)).await;

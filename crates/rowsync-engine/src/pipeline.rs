@@ -281,7 +281,8 @@ impl Pipeline {
         self.sink.profile().identity
     }
 
-    pub(crate) fn context(&self) -> Context {
+    /// A new context with the pipeline's clock and cancellation, for work that goes with a run.
+    pub fn context(&self) -> Context {
         Context::new(Arc::clone(&self.clock)).cancel_on(self.cancel.clone().cancelled_owned())
     }
 

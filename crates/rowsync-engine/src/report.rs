@@ -73,12 +73,15 @@ pub struct Report {
     /// What the run failed with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// What went wrong beside the sync and did not undo it, such as a notification that could not be sent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Error>,
     /// When it started.
     pub started: Instant,
     /// Every row that was not unchanged, if [`Pipeline::log_rows`](crate::Pipeline::log_rows) is set.
     #[serde(skip)]
     pub log: Option<Vec<RowResult>>,
-    /// The job's run before this one.
+    /// The job's last run before this one that was not cancelled.
     #[serde(skip)]
     pub previous: Option<RunRecord>,
 }
@@ -109,6 +112,7 @@ impl Report {
             new_columns: Vec::new(),
             notes: BTreeMap::new(),
             error: None,
+            warnings: Vec::new(),
             started,
             log: None,
             previous: None,

@@ -4,7 +4,7 @@ use std::mem;
 
 use rowsync_core::sink::{Action, Target, WriteSpec};
 use rowsync_core::{Context, Error, Result};
-use rowsync_plan::{Binding, History, Plan, State, Status};
+use rowsync_plan::{Binding, History, Plan, RunRecord, State, Status};
 use tracing::Instrument;
 
 use crate::journal::{Feed, Recorder};
@@ -52,7 +52,7 @@ impl<'p> Session<'p> {
 
     pub async fn load(&mut self) -> Result<State> {
         let state = self.keeper.load().instrument(tracing::debug_span!("load")).await?;
-        self.report.previous = state.history().runs.last().cloned();
+        self.report.previous = previous(&state);
         Ok(state)
     }
 
@@ -162,7 +162,7 @@ impl<'p> Session<'p> {
         if matches!(self.report.status, Status::Failed | Status::Blocked) && !self.report.dry_run {
             if self.report.previous.is_none() {
                 let head = self.keeper.head().await;
-                self.report.previous = head.ok().and_then(|state| state.history().runs.last().cloned());
+                self.report.previous = head.ok().and_then(|state| previous(&state));
             }
             // The state in memory is that of a plan that never ran, so the record goes onto the stored one.
             let record = self.report.record();
@@ -178,6 +178,10 @@ impl<'p> Session<'p> {
         tracing::info!(status = %report.status, rows = %report.rows, requests = report.requests, "{}", report.message);
         Failure::check(report)
     }
+}
+
+fn previous(state: &State) -> Option<RunRecord> {
+    state.history().runs.iter().rfind(|run| !run.was_cancelled()).cloned()
 }
 
 fn status(report: &Report, in_doubt: u64, wrote: bool) -> Status {

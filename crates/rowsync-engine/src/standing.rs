@@ -1,11 +1,12 @@
 //! Looking at a job's state, approving a plan, and erasing the state.
 
-use rowsync_core::{Instant, JobId, Result};
+use rowsync_core::{Error, Instant, JobId, Result};
 use rowsync_plan::{Commit, PlanId, RunRecord, Signature, Status};
 use serde::Serialize;
 
-use crate::Pipeline;
 use crate::keeper::Keeper;
+use crate::session::Session;
+use crate::{Failure, Pipeline, Report};
 
 /// Where a job stands. It holds no cell value or key.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -61,6 +62,24 @@ impl Pipeline {
             .await;
         keeper.release().await;
         result
+    }
+
+    /// Records a run that could not start, and gives its report, whose status is `failed`.
+    pub async fn record_failure(&self, error: Error) -> Report {
+        let mut session = Session::new(self, false);
+        // Without the lease it is only reported.
+        let _ = session.take_lease().await;
+        session.end(Err(error)).await.unwrap_or_else(Failure::into_report)
+    }
+
+    /// Makes the next run [news](Report::is_news) however it ends, for when this run's news reached nobody.
+    pub async fn repeat_news(&self) -> Result<()> {
+        let mut keeper = Keeper::new(self);
+        keeper.take_lease().await?;
+        let untell = |run: &mut RunRecord| run.trouble.insert_str(0, "untold ");
+        let result = keeper.amend(|state| state.history_mut().runs.last_mut().map(untell)).await;
+        keeper.release().await;
+        result.map(drop)
     }
 
     /// Erases the job's state, damaged or not, with its before-images. The next run adopts the target's rows by key.

@@ -66,6 +66,11 @@ impl RunRecord {
     pub fn new(at: Instant, status: Status, rows: Counts) -> Self {
         Self { at, status, undo: false, rows, plan: None, message: String::new(), error: None, trouble: String::new() }
     }
+
+    /// Whether it was asked to stop before its end.
+    pub fn was_cancelled(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.code() == "CANCELLED")
+    }
 }
 
 /// The target and the key that a state describes.
