@@ -122,6 +122,16 @@ impl<T: Journaled> Journal for Recorder<'_, T> {
         progress(self.pipeline, self.done, self.total);
         if self.total > 0 && self.done == self.total { Ok(()) } else { self.catch_up().await }
     }
+
+    async fn may_land_again(&mut self, changes: Vec<ChangeId>) -> Result<()> {
+        let now = self.context.now();
+        self.is_behind = true;
+        let record = move |subject: &mut T| {
+            subject.state().may_land_again(&changes, now);
+            Ok(())
+        };
+        self.subject.with(record).await
+    }
 }
 
 /// A plan's changes, chunk by chunk.

@@ -23,7 +23,11 @@ fn reply(exchange: &Json) -> Reply {
     {
         assert!(Usage::parse(header.1.as_str().unwrap()).is_some());
     }
-    Reply { status: exchange["status"].as_u64().unwrap() as u16, body: exchange["body"].to_string().into() }
+    Reply {
+        status: exchange["status"].as_u64().unwrap() as u16,
+        body: exchange["body"].to_string().into(),
+        follows_unknown: false,
+    }
 }
 
 #[test]
@@ -33,7 +37,8 @@ fn every_recording_is_parsed() {
     let names: BTreeSet<String> = files.filter(|name| name != "SOURCES.md").collect();
     assert!(names.len() >= 11);
     for name in names {
-        let file = Reply { status: 200, body: std::fs::read(folder().join(&name)).unwrap().into() };
+        let file =
+            Reply { status: 200, body: std::fs::read(folder().join(&name)).unwrap().into(), follows_unknown: false };
         match &*name {
             "describe_contact.json" => contact(&file.json().unwrap()),
             "describe_opportunity.json" => opportunity(&file.json().unwrap()),

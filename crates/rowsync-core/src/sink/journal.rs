@@ -61,4 +61,13 @@ pub trait Journal: Send {
     /// Records outcomes. Each call costs a commit, so report a whole request's at once. A second outcome for one change
     /// is ignored.
     async fn settle(&mut self, outcomes: Outcomes) -> Result<()>;
+
+    /// Says that these changes were sent again after an attempt that may still land, as one that lost its connection
+    /// can in a target that is not [fenced](super::Profile::fenced). It is stored with their outcomes, so call it first.
+    ///
+    /// Should one of the rows change while that attempt could still undo it, a later run sends the row once more.
+    async fn may_land_again(&mut self, changes: Vec<ChangeId>) -> Result<()> {
+        let _ = changes;
+        Ok(())
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rowsync_core::Instant;
 use rowsync_core::sink::{ChangeId, Outcome, RowRef};
 
 use super::{Flags, Slot, State, Trace, TraceKind};
@@ -40,6 +41,14 @@ impl State {
             self.settle_slot(slot, outcome);
         }
         Some(id)
+    }
+
+    /// Records that an earlier attempt at these changes of the last plan may land after their outcomes.
+    pub fn may_land_again(&mut self, changes: &[ChangeId], now: Instant) {
+        for &slot in changes.iter().filter_map(|&id| self.flight.get(id as usize)) {
+            self.ledger.set_flags(slot, self.ledger.flags(slot) | Flags::ECHO);
+            self.head.resend_at = Some(now.after(LATE_WRITE_WINDOW));
+        }
     }
 
     fn settle_slot(&mut self, slot: Slot, outcome: &Outcome) {
@@ -87,7 +96,7 @@ impl State {
             None => flags.any(Flags::MARKING | Flags::DELETING),
         };
         let kept = flags.only(Flags::OWNED | Flags::EXISTS | Flags::MARKED | Flags::RESEND) | Flags::KNOWN;
-        if spec.profile.fenced || harmless || !flags.any(Flags::IN_DOUBT) {
+        if spec.profile.fenced || !(flags.any(Flags::ECHO) || (flags.any(Flags::IN_DOUBT) && !harmless)) {
             return kept;
         }
         self.head.resend_at = Some(spec.now.after(LATE_WRITE_WINDOW));
@@ -100,7 +109,10 @@ impl State {
             for slot in 0..self.ledger.len() {
                 let flags = self.ledger.flags(slot);
                 if flags.any(Flags::RESEND) {
-                    self.ledger.set_flags(slot, flags.without(Flags::RESEND | Flags::SYNCED | Flags::HANDLED));
+                    let stale = Flags::RESEND | Flags::ECHO | Flags::SYNCED | Flags::HANDLED;
+                    self.ledger.set_flags(slot, flags.without(stale));
+                } else if flags.any(Flags::ECHO) {
+                    self.ledger.set_flags(slot, flags.without(Flags::ECHO));
                 }
             }
         }

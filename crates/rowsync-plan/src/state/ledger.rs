@@ -47,6 +47,8 @@ impl Flags {
     pub const IN_DOUBT: Self = Self(0xf << 8);
     /// The row has been seen in the target, or a write to it has landed.
     pub const EXISTS: Self = Self(1 << 12);
+    /// A write has an outcome, but an earlier attempt at it may yet land.
+    pub const ECHO: Self = Self(1 << 13);
 
     #[inline]
     pub fn any(self, of: Self) -> bool {

@@ -69,7 +69,11 @@ impl Api {
             let highest = latest.or_higher(*usage);
             self.context.note("api_usage", usage.insert(highest).to_string());
         }
-        Ok(Reply { status: response.status(), body: response.body().clone() })
+        Ok(Reply {
+            status: response.status(),
+            body: response.body().clone(),
+            follows_unknown: response.follows_unknown(),
+        })
     }
 
     pub async fn get(&self, path: &str) -> Result<Reply> {

@@ -10,6 +10,8 @@ use serde_json::value::RawValue;
 pub(crate) struct Reply {
     pub status: u16,
     pub body: Bytes,
+    /// An earlier attempt at the request got no answer, and may still be applied.
+    pub follows_unknown: bool,
 }
 
 impl Reply {
@@ -44,6 +46,7 @@ impl Reply {
         let reply = |part: &Part| Reply {
             status: part.http_status_code,
             body: self.body.slice_ref(part.body.get().as_bytes()),
+            ..*self
         };
         let parts: Vec<Reply> = self.json::<Composite>()?.composite_response.iter().map(reply).collect();
         match &parts[..] {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use rowsync_core::sink::{Journal, Outcome, Outcomes, RowRef};
+use rowsync_core::sink::{ChangeId, Journal, Outcome, Outcomes, RowRef};
 use rowsync_core::{Error, Problem, Result};
 use tokio::sync::Mutex;
 
@@ -140,6 +140,10 @@ impl<'a> Rest<'a> {
             let mut journal = Shared(&journal);
             sending.push(async move {
                 let reply = self.api.send(request, Some(&mut journal)).await?;
+                if reply.follows_unknown {
+                    let changes = parts.iter().flat_map(|part| &part.rows).map(|row| row.change.id()).collect();
+                    journal.may_land_again(changes).await?;
+                }
                 if parts.len() == 1 { Ok(vec![reply]) } else { reply.parts(parts.len()) }
             });
         }
@@ -252,5 +256,9 @@ impl Journal for Shared<'_, '_> {
 
     async fn settle(&mut self, outcomes: Outcomes) -> Result<()> {
         self.0.lock().await.settle(outcomes).await
+    }
+
+    async fn may_land_again(&mut self, changes: Vec<ChangeId>) -> Result<()> {
+        self.0.lock().await.may_land_again(changes).await
     }
 }

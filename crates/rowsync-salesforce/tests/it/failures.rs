@@ -118,6 +118,25 @@ async fn a_request_whose_outcome_is_unknown_doubles_nothing() {
 }
 
 #[tokio::test]
+async fn a_request_that_lands_after_a_later_run_is_put_right() {
+    let rig = Rig::new(HEADER).await;
+    let job = rig.job().on_removed(OnRemoved::Delete);
+    rig.emulator.inject(When::write(), Fault::Hold);
+    assert_eq!(rig.sync(&job, "A,old / B,old / C,old").await.status, Status::Synced);
+    rig.sync(&job, "A,new / C,old").await;
+    rig.emulator.apply_held();
+    assert_eq!(rig.table(), "A,old / B,old / C,old");
+
+    rig.clock.advance(Duration::from_secs(3600));
+    assert_eq!((rig.run(&job).await.rows.updated, &*rig.table()), (1, "A,new / C,old"));
+
+    // By now nothing can land late, so a change is sent only once.
+    rig.sync(&job, "A,new / C,new").await;
+    rig.clock.advance(Duration::from_secs(3600));
+    assert_eq!(rig.run(&job).await.requests, 0);
+}
+
+#[tokio::test]
 async fn the_daily_limit_stops_a_run_at_once_and_the_next_goes_on() {
     let rig = Rig::of(VENDOR, HEADER, Transport::Collections).await;
     rig.sf().set_api_usage(97, 100);
