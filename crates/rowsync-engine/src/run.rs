@@ -189,15 +189,10 @@ impl Session<'_> {
                 format!("nothing was written, since {why} and rows were rejected: {}", self.report.named_causes());
             return Err(Error::fix_data("BAD_ROWS", message));
         }
-        match (self.report.dry_run, target.as_mut()) {
-            (true, target) => self.show(plan, target.map(|target| &**target as _)).await,
-            (false, _) if verdict.blocked => Ok(()),
-            (false, target) => {
-                self.carry_out(plan, target.map(|target| &mut **target as _), |history| {
-                    history.cursor = delivery.cursor
-                })
-                .await
-            }
+        match (self.report.dry_run, verdict.blocked) {
+            (true, _) => self.show(plan, target).await,
+            (false, true) => Ok(()),
+            (false, false) => self.carry_out(plan, target, |history| history.cursor = delivery.cursor).await,
         }
     }
 

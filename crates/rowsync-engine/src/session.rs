@@ -102,7 +102,7 @@ impl<'p> Session<'p> {
     }
 
     /// Reports what the plan would do.
-    pub async fn show(&mut self, plan: Plan, target: Option<&dyn Target>) -> Result<()> {
+    pub async fn show(&mut self, plan: Plan, target: Option<Box<dyn Target>>) -> Result<()> {
         let (writes, most) = (plan.writes(), self.pipeline.diff_rows);
         self.report.write_requests =
             Some(target.filter(|_| writes).map_or(0, |target| target.estimate(&plan.totals())));
@@ -115,7 +115,7 @@ impl<'p> Session<'p> {
     pub async fn carry_out(
         &mut self,
         plan: Plan,
-        target: Option<&mut dyn Target>,
+        target: Option<Box<dyn Target>>,
         remember: impl FnOnce(&mut History) + Send + 'static,
     ) -> Result<()> {
         let (steps, writes) = (plan.steps(), plan.writes());
@@ -128,7 +128,7 @@ impl<'p> Session<'p> {
                 Ok(())
             })
             .await?;
-            let Some(target) = target.filter(|_| writes) else { return Ok(()) };
+            let Some(mut target) = target.filter(|_| writes) else { return Ok(()) };
             while journal.commit(Plan::stage_images).await? {}
             target.write(&mut Feed::new(steps, self.context.clone()), &mut journal).await?;
             if action == Action::AppendAll && journal.in_doubt() > 0 {

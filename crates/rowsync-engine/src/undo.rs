@@ -1,6 +1,5 @@
 //! Takes the last writing run back.
 
-use rowsync_core::sink::LiveRows;
 use rowsync_core::{Error, Result};
 use rowsync_plan::{Signature, Undo};
 use tracing::Instrument;
@@ -61,7 +60,7 @@ impl Session<'_> {
         let fields = target.bind(undo.layout()).await?;
         let (wanted, undo) = offload(move || Ok((undo.wanted()?, undo))).await?;
         self.pipeline.emit(Event::Comparing);
-        let live: LiveRows = target.read(wanted.select()).await?;
+        let live = target.read(wanted.select()).await?;
         let spool = Spill::boxed(self.pipeline.spill_folder.clone());
         let plan = offload(move || undo.resolve(&fields, &live, spool)).await?;
 
@@ -72,8 +71,8 @@ impl Session<'_> {
         }
         if self.report.dry_run {
             self.report.take(plan.expected().clone());
-            return self.show(plan, Some(&*target)).await;
+            return self.show(plan, Some(target)).await;
         }
-        self.carry_out(plan, Some(&mut *target), |_| ()).await
+        self.carry_out(plan, Some(target), |_| ()).await
     }
 }
