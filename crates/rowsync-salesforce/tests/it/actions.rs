@@ -3,6 +3,7 @@
 use rowsync_core::BlankPolicy;
 use rowsync_emulator::salesforce::Field;
 use rowsync_engine::{OnRemoved, Status};
+use rowsync_expr::Mapping;
 use serde_json::json;
 
 use crate::rig::{Rig, VENDOR, rejects};
@@ -155,6 +156,17 @@ async fn a_key_that_is_not_unique_never_makes_a_twin() {
         let report = rig.sync(&rig.job(), "abc,0 / twice,x / new,4").await;
         assert_eq!(rejects(&report), ["3 DUPLICATE_EXTERNAL_ID Code__c"]);
         assert_eq!(rig.select("Name,Code__c"), "0,ABC / 2,twice / 3,twice / 4,new");
+    }
+}
+
+#[tokio::test]
+async fn an_export_with_labels_is_automapped_onto_contacts_by_email() {
+    for rig in Rig::each("Contact", "email,Last Name,Birthdate,Shoe size").await {
+        rig.sf().insert("Contact", json!({"Email": "ann@example.com", "LastName": "old"})).unwrap();
+        let job = rig.job().mapping(Mapping::new()).upsert_by("Email");
+        let rows = rig.sync(&job, "Ann@Example.com,Ash,_,38 / bob@example.com,Bay,1990-02-03,44").await.rows;
+        assert_eq!((rows.updated, rows.created), (1, 1));
+        assert_eq!(rig.select("Email,LastName,Birthdate"), "ann@example.com,Ash,_ / bob@example.com,Bay,1990-02-03");
     }
 }
 

@@ -99,6 +99,17 @@ async fn a_slow_job_is_polled_twice_a_minute() {
 }
 
 #[tokio::test]
+async fn a_job_that_never_ends_is_left_to_the_next_run_which_aborts_it() {
+    let rig = rig().await;
+    rig.sf().set_bulk_polls(100_000);
+    rig.export("A,Ann");
+    assert_eq!(rig.fail(&rig.job()).await.code(), "BULK_JOB_SLOW");
+    rig.sf().set_bulk_polls(1);
+    assert!(rig.run(&rig.job()).await.status.is_success());
+    assert_eq!((&*states(&rig)[0], &*rig.table()), ("Aborted", "A,Ann"));
+}
+
+#[tokio::test]
 async fn the_size_limit_cuts_between_records_by_bytes() {
     let rig = Rig::of("Account", "Vendor_ID__c,Name,Description", Transport::Bulk).await;
     let text = "üüüüüüüüüü\n\"ü\", ü";
