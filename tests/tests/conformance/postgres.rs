@@ -1,6 +1,6 @@
 use rowsync::conformance::{SourceFixture, StoreFixture, check_source, check_store};
 use rowsync::postgres::{PgPool, PostgresSource, PostgresStore, sqlx};
-use rowsync::{Context, JobId, Result, Source, StateStore, async_trait};
+use rowsync::{Context, JobId, MemorySink, OnRemoved, Pipeline, Remedy, Result, Source, StateStore, async_trait};
 use rowsync_test_postgres::Server;
 
 use crate::{COLUMNS, Row, assert_conforms};
@@ -66,4 +66,25 @@ async fn source() {
 #[ignore = "needs Postgres"]
 async fn store() {
     assert_conforms(&check_store(&Database::start().await, &Context::default()).await, &[]);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_run_whose_query_fails_halfway_or_whose_database_goes_away_loses_nothing() {
+    let (database, sink) = (Database::start().await, MemorySink::new(["id", "share"]));
+    let impatient = sqlx::postgres::PgPoolOptions::new().acquire_timeout(std::time::Duration::from_secs(2));
+    let pool = impatient.connect(&database.server.url()).await.unwrap();
+    let job = |divisor: &str| {
+        let query = format!("SELECT id, 6 / {divisor} AS share FROM generate_series(1, 5000) id");
+        let pipeline = Pipeline::new(PostgresSource::new(&pool, query), sink.clone()).upsert_by("id");
+        pipeline.on_removed(OnRemoved::Delete).state(PostgresStore::new(&pool).namespace("tenant"), "shares")
+    };
+    job("2").run().await.unwrap();
+    // So few rows are missing that no guard would notice.
+    assert_eq!(job("(id - 4990)").run().await.unwrap_err().error().remedy(), Remedy::FixData);
+    database.server.stop();
+    assert_eq!(job("3").run().await.unwrap_err().error().remedy(), Remedy::Retry);
+    database.server.restart();
+    job("2").run().await.unwrap();
+    assert_eq!((sink.rows().len(), sink.changes()), (5000, 5000));
 }
