@@ -86,7 +86,7 @@ fn is_totals(row: Row<'_>) -> bool {
 }
 
 /// Whether text is a number or a share, with either decimal mark.
-pub(super) fn is_number(text: &str) -> bool {
+pub(crate) fn is_number(text: &str) -> bool {
     use rowsync_core::DecimalMark::{Comma, Point};
     let value = Value::from(text.trim_end_matches('%'));
     [Point, Comma].into_iter().any(|mark| matches!(value.to_number(&Locale::default().with_decimal(mark)), Ok(Some(_))))

@@ -10,6 +10,8 @@ use crate::{FileOptions, Header};
 
 /// How many rows are looked at, not counting empty ones.
 pub(crate) const SAMPLE_ROWS: usize = 40;
+/// A longer cell is prose, and not worth a closer look.
+const LONGEST_NAME: usize = 4096;
 
 /// One of a table's first rows that is not empty.
 pub(crate) struct Sample {
@@ -82,15 +84,16 @@ struct Shape {
 impl Shape {
     fn of(row: &Sample, wanted: &HashSet<String>) -> Self {
         let filled = || row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
+        let short = || filled().filter(|cell| cell.len() <= LONGEST_NAME);
         let first = filled().next().unwrap_or_default();
-        let hits: HashSet<String> = filled().map(folded).filter(|name| wanted.contains(name)).collect();
+        let hits: HashSet<String> = short().map(folded).filter(|name| wanted.contains(name)).collect();
         Self {
             cells: row.cells.len(),
             filled: filled().count(),
             extent: row.cells.iter().rposition(|cell| !is_empty(cell)).map_or(0, |at| at + 1),
             hits: hits.len(),
-            wordy: filled().all(|cell| !is_value(cell) || hits.contains(&folded(cell))),
-            starts_with_value: is_value(first),
+            wordy: short().all(|cell| !is_value(cell) || hits.contains(&folded(cell))),
+            starts_with_value: first.len() <= LONGEST_NAME && is_value(first),
             remark: (first.len() > 1 && first.starts_with('#')) || first.ends_with(':') || first.contains(": "),
             phrase: first.contains(' '),
             after_gap: row.after_gap,

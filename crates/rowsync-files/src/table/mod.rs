@@ -9,6 +9,7 @@ use rowsync_core::{Batch, Column, Error, Instant, Kind, Locale, Problem, Result,
 use tokio::sync::{mpsc, oneshot};
 
 use self::footer::Footer;
+pub(crate) use self::footer::is_number;
 use crate::input::{Input, Opened};
 use crate::{FileOptions, Limits};
 
@@ -65,9 +66,12 @@ fn broke_off() -> Error {
     Error::fix_data("UNREADABLE_FILE", "reading stopped before the file's end. Save the file again")
 }
 
+/// A file's columns, and when it was written.
+type Start = (Schema, Option<Instant>);
+
 /// Takes a file's columns and then its rows, on the reading thread.
 pub(crate) struct Table {
-    started: Option<oneshot::Sender<Result<(Schema, Option<Instant>)>>>,
+    started: Option<oneshot::Sender<Result<Start>>>,
     /// `None` marks the end, so that a thread that died is not taken for a shorter file.
     batches: mpsc::Sender<Option<Result<Batch>>>,
     footer: Footer,

@@ -43,8 +43,8 @@ fn values_are_written_plainly() {
 
 #[test]
 fn a_formula_is_text_to_a_spreadsheet_and_itself_to_the_source() {
-    let formulas = ["=1+1", "+1 555 0100", "-2+3", "@x", " =A1", "\t=A1", "'=1+1", "''@x"];
-    let harmless = ["-12.5", "-", "'quoted", "'-5", "a=b"];
+    let formulas = ["=1+1", "+1 555 0100", "-2+3", "-$E$1", "@x", " =A1", "\t=A1", "'=1+1", "''@x"];
+    let harmless = ["-12.5", "-1.5E-05", "-", "'quoted", "'-5", "a=b"];
     for (texts, before, after) in [(&formulas[..], "\"'", "\""), (&harmless, "", "")] {
         for &text in texts {
             let file = written(&["=name"], [vec![text.into()]]);
