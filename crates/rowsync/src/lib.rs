@@ -1,5 +1,7 @@
 //! Keeps a Google Sheet or a Salesforce object in step with a table.
 
+#[cfg(feature = "fleet")]
+pub mod fleet;
 mod job;
 pub mod notify;
 mod period;

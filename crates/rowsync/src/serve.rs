@@ -27,7 +27,7 @@ impl Job {
     }
 
     /// The jobs that a run of this one runs.
-    fn chain(&self) -> BTreeSet<Identity> {
+    pub(crate) fn chain(&self) -> BTreeSet<Identity> {
         self.needed().iter().flat_map(Self::chain).chain([self.identity()]).collect()
     }
 }
