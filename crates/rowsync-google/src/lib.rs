@@ -1,1 +1,31 @@
-//! Google Sheets source and sink, and a Gmail source, for rowsync.
+#![doc = include_str!("../README.md")]
+
+mod api;
+mod connection;
+mod login;
+mod sheets;
+
+pub use connection::{Access, Google};
+pub use login::{Authorized, BrowserLogin};
+pub use sheets::{
+    ColumnChange, Dates, Header, NamedRange, SheetColumn, SheetSink, SheetSource, Spreadsheet, Tab, Values,
+};
+
+use rowsync_core::{Error, Result};
+
+/// Runs work that grows with the size of a tab or a message, off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|stopped| match stopped.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        Err(_) => Error::retry("CANCELLED", "the runtime is shutting down. Run again"),
+    })
+}
+
+/// Bytes from the system's generator.
+fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::retry("NO_RANDOMNESS", format!("the system gave no random bytes ({error}). Run again"))
+    })?;
+    Ok(bytes)
+}

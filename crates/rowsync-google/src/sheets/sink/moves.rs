@@ -1,0 +1,135 @@
+//! Finding the rows and columns of one reading of a tab in a later one.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::edits::Edits;
+use super::table::Table;
+use crate::sheets::cell::{Cell, Content, Row};
+
+/// Where each earlier row and column is now, if it is still there.
+pub(super) struct Moves {
+    /// The rows of [`Edits::intended`].
+    pub rows: Vec<Option<usize>>,
+    pub columns: Vec<Option<usize>>,
+}
+
+impl Moves {
+    /// Matches rows by what they hold, given that `applied` went to the positions of `before`, whatever was there.
+    pub fn between(before: &Table, applied: &Edits, now: &Table) -> Self {
+        let intended = applied.intended(before);
+        let mut moves = Self { rows: vec![None; intended.len()], columns: columns(before, now) };
+        let pairs = moves.columns.iter().enumerate().filter_map(|(was, is)| Some((was, (*is)?)));
+        let (all, hit): (Vec<_>, _) = (pairs.collect(), moves.columns_hit(applied));
+        let key: Vec<_> = all.iter().copied().filter(|(was, _)| before.key.contains(was)).collect();
+        let spared: Vec<_> = all.iter().copied().filter(|(_, is)| !hit.contains(is)).collect();
+
+        // Of equal rows, it is those that were to stay that are taken to be there.
+        let real = (0..intended.len()).filter(|row| intended[*row].is_real() || before.row(*row).is_real());
+        let (deleted, kept): (Vec<_>, Vec<_>) = real.partition(|row| applied.is_deleted(*row));
+        let every = [&kept[..], &deleted].concat();
+        let mut free: Vec<_> = (0..now.rows.len()).filter(|row| now.rows[*row].is_real()).collect();
+        let mut pair = |rows: &[usize], columns: &[(usize, usize)], look: fn(&Row, &[usize]) -> Option<u64>| {
+            let (was, is): (Vec<_>, Vec<_>) = columns.iter().copied().unzip();
+            let mut alike: HashMap<_, Vec<_>> = HashMap::new();
+            free.iter().rev().for_each(|row| alike.entry(look(&now.rows[*row], &is)).or_default().push(*row));
+            for &row in rows {
+                if moves.rows[row].is_none() {
+                    moves.rows[row] = look(&intended[row], &was).and_then(|found| alike.get_mut(&Some(found))?.pop());
+                }
+            }
+            free = alike.into_values().flatten().collect();
+            free.sort_unstable();
+        };
+        pair(&every, &all, |row, columns| Some(fingerprint(row, columns.iter().copied())));
+        pair(&every, &key, key_of);
+        pair(&kept, &spared, |row, columns| Some(fingerprint(row, columns.iter().copied())));
+        moves
+    }
+
+    /// For a table whose rows are known by their positions alone.
+    pub fn by_position(before: &Table, applied: &Edits, now: &Table) -> Self {
+        let rows = (0..before.end()).map(|row| (!applied.is_deleted(row)).then(|| applied.after_deletes(row)));
+        Self { rows: rows.collect(), columns: columns(before, now) }
+    }
+
+    pub fn row(&self, was: usize) -> Option<usize> {
+        *self.rows.get(was)?
+    }
+
+    pub fn column(&self, was: usize) -> Option<usize> {
+        *self.columns.get(was)?
+    }
+
+    pub fn columns_moved(&self) -> bool {
+        self.columns.iter().enumerate().any(|(was, is)| *is != Some(was))
+    }
+
+    /// The columns that the sets may have gone to: a column may have moved before the write, or after it.
+    pub fn columns_hit(&self, applied: &Edits) -> BTreeSet<usize> {
+        applied.sets.iter().flat_map(|set| [Some(set.column), self.column(set.column)]).flatten().collect()
+    }
+
+    /// An earlier row, with its cells in the columns where they belong now.
+    pub fn rearranged(&self, row: &Row) -> Row {
+        if !self.columns_moved() {
+            return row.clone();
+        }
+        let mut moved = Row::default();
+        for (cell, column) in row.cells().iter().zip(&self.columns) {
+            column.iter().for_each(|column| *moved.get_mut(*column) = cell.clone());
+        }
+        moved
+    }
+}
+
+/// Columns are found by their headers. One that is unnamed or renamed keeps its place beside its neighbour.
+fn columns(before: &Table, now: &Table) -> Vec<Option<usize>> {
+    let mut named: HashMap<_, Vec<_>> = HashMap::new();
+    let names = now.names().into_iter().enumerate().rev().filter(|(_, name)| !name.is_empty());
+    names.for_each(|(at, name)| named.entry(name).or_default().push(at));
+    let mut columns: Vec<_> = before.names().iter().map(|name| named.get_mut(name)?.pop()).collect();
+    let added = before.rows.iter().map(|row| row.cells().len()).max();
+    columns.resize(columns.len().max(added.unwrap_or(0)), None);
+    let mut taken: BTreeSet<_> = columns.iter().flatten().copied().collect();
+    let mut next = 0;
+    for column in &mut columns {
+        *column = column.or_else(|| (next < now.tab.size.columns && taken.insert(next)).then_some(next));
+        next = column.map_or(next, |at| at + 1);
+    }
+    columns
+}
+
+/// What tells a cell from others. Sheets itself rewrites formulas, and fills checkboxes with `FALSE`.
+pub(super) fn plain(content: &Content) -> &Content {
+    match content {
+        Content::Formula(_) | Content::Bool(false) => &Cell::EMPTY.entered,
+        content => content,
+    }
+}
+
+pub(super) fn digest(content: &Content) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    plain(content).digest(&mut hasher);
+    hasher.finish()
+}
+
+/// A digest of what was entered in these columns. Blanks at the end make no difference.
+pub(super) fn fingerprint(row: &Row, columns: impl Iterator<Item = usize>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for (at, content) in columns.map(|column| plain(&row.get(column).entered)).enumerate() {
+        if !content.is_blank() {
+            at.hash(&mut hasher);
+            content.digest(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
+fn key_of(row: &Row, columns: &[usize]) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    for column in columns {
+        row.get(*column).content().ok().filter(|content| !content.is_blank())?.digest(&mut hasher);
+    }
+    (!columns.is_empty()).then(|| hasher.finish())
+}

@@ -1,0 +1,147 @@
+//! Undoing what a batch did to the wrong rows or columns.
+//!
+//! People may have sorted the tab before the batch, after it or both, and may have gone on typing. So a cell counts as
+//! damaged only if it has changed to a value that the batch wrote, and that is missing from where it was meant to go.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::edits::{Edits, Set};
+use super::moves::{Moves, digest, fingerprint, plain};
+use super::table::Table;
+use crate::sheets::cell::{Cell, Content, Row};
+
+/// A batch, and the table before and after it.
+pub(super) struct Aftermath<'a> {
+    before: &'a Table,
+    edits: &'a Edits,
+    now: &'a Table,
+    moves: &'a Moves,
+    intended: Vec<Row>,
+    /// Which of the intended rows each row is now.
+    origins: HashMap<usize, usize>,
+}
+
+impl<'a> Aftermath<'a> {
+    pub fn new(before: &'a Table, edits: &'a Edits, now: &'a Table, moves: &'a Moves) -> Self {
+        let origins = moves.rows.iter().enumerate().filter_map(|(was, is)| Some(((*is)?, was))).collect();
+        Self { before, edits, now, moves, intended: edits.intended(before), origins }
+    }
+
+    /// The edits that put the table right, and the earlier rows that they bring back.
+    pub fn repair(&self) -> (Edits, Vec<usize>) {
+        let mut repair = Edits { sets: self.cells(), ..Edits::default() };
+        repair.deletes.extend(self.edits.deletes.iter().filter_map(|row| self.moves.row(*row)));
+        let lost = self.lost_rows(repair.deletes.len());
+        repair.adds.extend(lost.iter().map(|row| self.moves.rearranged(&self.intended[*row])));
+        self.misplaced_rows(&mut repair);
+        (repair.ready_for(self.now), lost)
+    }
+
+    fn cells(&self) -> Vec<Set> {
+        let shifted = self.moves.columns_moved();
+        let mark = |column: usize, content: &Content| (if shifted { 0 } else { column }, digest(content));
+        let written: HashSet<_> = self.edits.sets.iter().map(|set| mark(set.column, &set.content)).collect();
+        let (mut astray, mut missed) = (HashMap::<_, usize>::new(), Vec::new());
+        for set in &self.edits.sets {
+            let place = self.moves.row(set.row).zip(self.moves.column(set.column));
+            let held = place.map(|(row, column)| &self.now.cell(row, column).entered);
+            if held.is_some_and(|held| alike(held, &set.content)) {
+                continue;
+            }
+            let moved = place != Some((self.edits.after_deletes(set.row), set.column));
+            let untouched = held.is_some_and(|held| alike(held, &self.before.cell(set.row, set.column).entered));
+            if moved || untouched || held.is_some_and(|held| written.contains(&mark(set.column, held))) {
+                *astray.entry(mark(set.column, &set.content)).or_default() += 1;
+            }
+            missed.extend(place.filter(|_| untouched).map(|(row, column)| (moved, Set { row, column, ..set.clone() })));
+        }
+        if astray.is_empty() {
+            return Vec::new();
+        }
+
+        let hit_columns = self.moves.columns_hit(self.edits);
+        let hit_rows: HashSet<_> = self.edits.sets.iter().map(|set| self.edits.after_deletes(set.row)).collect();
+        let (likely, others): (Vec<_>, Vec<_>) = (0..self.now.tab.size.rows).partition(|row| hit_rows.contains(row));
+        let mut sets = BTreeMap::new();
+        for row in likely.into_iter().chain(others) {
+            let (was, wanted) = match self.origins.get(&row) {
+                Some(&was) => {
+                    (self.moves.rearranged(&self.before.row(was)), self.moves.rearranged(&self.intended[was]))
+                }
+                None if hit_rows.contains(&row) => Default::default(),
+                None => continue,
+            };
+            for &column in &hit_columns {
+                let (held, wanted) = (self.now.cell(row, column), wanted.get(column));
+                let changed = !alike(&held.entered, &wanted.entered) && !alike(&held.entered, &was.get(column).entered);
+                if let Some(count @ 1..) = astray.get_mut(&mark(column, &held.entered)).filter(|_| changed) {
+                    *count -= 1;
+                    sets.insert((row, column), restore(row, column, held, wanted));
+                }
+            }
+        }
+        // With nothing moved and nothing hit, an old value is back because someone put it back.
+        let damaged = !sets.is_empty();
+        let again = missed.into_iter().filter(|(moved, _)| *moved || damaged);
+        sets.extend(again.map(|(_, set)| ((set.row, set.column), set)));
+        sets.into_values().collect()
+    }
+
+    /// The rows that were deleted in place of others, given how many of those are still there.
+    fn lost_rows(&self, survivors: usize) -> Vec<usize> {
+        let end = self.intended.len() - self.edits.adds.len();
+        let is_gone = |row: &usize| self.moves.row(*row).is_none();
+        let is_lost = |row: &usize| is_gone(row) && self.intended[*row].is_real() && !self.edits.is_deleted(*row);
+        // Unless the tab was sorted, they are the ones that stood between the rows around each cut.
+        let mut cuts: Vec<_> = self.edits.deletes.iter().map(|row| self.edits.after_deletes(*row)).collect();
+        cuts.dedup();
+        let above = cuts.iter().filter_map(|cut| self.origins.get(&cut.checked_sub(1)?));
+        let at_cuts: Vec<_> = above.flat_map(|above| (above + 1..end).take_while(is_gone)).filter(is_lost).collect();
+        if at_cuts.len() >= survivors { at_cuts } else { (0..end).filter(is_lost).collect() }
+    }
+
+    /// New rows that were laid out for columns that had moved are deleted, and added again.
+    fn misplaced_rows(&self, repair: &mut Edits) {
+        if !self.moves.columns_moved() {
+            return;
+        }
+        let print = |row: &Row| fingerprint(row, 0..row.cells().len());
+        let mut standing: HashMap<_, Vec<_>> = HashMap::new();
+        self.now.records().for_each(|(at, row)| standing.entry(print(row)).or_default().push(at));
+        for sent in &self.edits.adds {
+            let values = sent.cells().iter().map(|cell| match cell.entered {
+                Content::Formula(_) => Cell::default(),
+                _ => cell.clone(),
+            });
+            let meant = self.moves.rearranged(&Row::new(values.collect()));
+            if print(&meant) != print(sent)
+                && let Some(row) = standing.get_mut(&print(sent)).and_then(Vec::pop)
+            {
+                repair.deletes.push(row);
+                repair.adds.push(meant);
+            }
+        }
+    }
+}
+
+/// A repair that did not land, for the table as it is now. Cells that have been edited since are left alone.
+pub(super) fn rebased(repair: &Edits, before: &Table, now: &Table, moves: &Moves) -> Edits {
+    let sets = repair.sets.iter().filter_map(|set| {
+        let (row, column) = (moves.row(set.row)?, moves.column(set.column)?);
+        let untouched = alike(&now.cell(row, column).entered, &before.cell(set.row, set.column).entered);
+        untouched.then(|| Set { row, column, content: set.content.clone().moved_to(row), format: set.format })
+    });
+    let adds = repair.adds.iter().map(|row| moves.rearranged(row)).collect();
+    let deletes = repair.deletes.iter().filter_map(|row| moves.row(*row)).collect();
+    Edits { sets: sets.collect(), adds, deletes, changes: Vec::new() }.ready_for(now)
+}
+
+pub(super) fn alike(a: &Content, b: &Content) -> bool {
+    a.is_formula() == b.is_formula() && plain(a) == plain(b)
+}
+
+pub(super) fn restore(row: usize, column: usize, held: &Cell, wanted: &Cell) -> Set {
+    // Only a date's format can have come from a write.
+    let reformatted = wanted.format != held.format && (wanted.format.is_temporal() || held.format.is_temporal());
+    Set { row, column, content: wanted.entered.clone().moved_to(row), format: reformatted.then_some(wanted.format) }
+}
