@@ -138,7 +138,8 @@ impl Session<'_> {
         (spec.instance, spec.key_rules) = (binding.instance.clone(), binding.effective_rules());
         options.approve.iter().for_each(|plan| state.approve(plan.clone()));
 
-        let (draft, joins) = pipeline.scan(reading.batches, program, (spec.clone(), state), &self.context).await?;
+        let scan = pipeline.scan(reading.batches, program, (spec.clone(), state), &self.context);
+        let (draft, joins) = scan.instrument(tracing::debug_span!("read")).await?;
         self.report.joins = joins;
         Ok(Snapshot { draft, spec, binding, delivery: reading.delivery, ages: lookups.ages, bound })
     }
@@ -167,7 +168,8 @@ impl Session<'_> {
     async fn apply(&mut self, snapshot: Snapshot) -> Result<()> {
         let Snapshot { draft, spec, delivery, ages, bound, .. } = snapshot;
         let (mut target, fields) = bound.unzip();
-        let mut plan = self.resolve(draft, target.as_mut(), fields.unwrap_or_else(|| spec.untyped_fields())).await?;
+        let fields = fields.unwrap_or_else(|| spec.untyped_fields());
+        let mut plan = self.resolve(draft, target.as_mut(), fields).instrument(tracing::debug_span!("compare")).await?;
         self.pipeline.emit(Event::Planned(plan.totals()));
 
         let verdict = plan.judge(&self.pipeline.guards, &self.report.joins, &ages);
@@ -196,7 +198,6 @@ impl Session<'_> {
         }
     }
 
-    #[tracing::instrument(level = "debug", name = "compare", skip_all)]
     async fn resolve(&self, draft: Draft, target: Option<&mut Box<dyn Target>>, fields: Vec<Field>) -> Result<Plan> {
         let (wanted, draft) = offload(move || Ok((draft.wanted(), draft))).await?;
         let live = match (&wanted, target) {

@@ -36,7 +36,6 @@ impl Queue {
 
 impl Pipeline {
     /// Reads the source to its end, and compares it with the state.
-    #[tracing::instrument(level = "debug", name = "read", skip_all)]
     pub(crate) async fn scan(
         &self,
         batches: BoxStream<'static, Result<Batch>>,
