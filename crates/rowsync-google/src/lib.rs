@@ -2,10 +2,12 @@
 
 mod api;
 mod connection;
+mod gmail;
 mod login;
 mod sheets;
 
 pub use connection::{Access, Google};
+pub use gmail::GmailSource;
 pub use login::{Authorized, BrowserLogin};
 pub use sheets::{
     ColumnChange, Dates, Header, NamedRange, SheetColumn, SheetSink, SheetSource, Spreadsheet, Tab, Values,

@@ -54,7 +54,7 @@ fn renumbered(formula: &str, renumber: impl Fn(RowNumber<'_>) -> usize) -> Box<s
         let letters = column.trim_matches('$');
         let is_reference = match letters.len() {
             0 => back(1) == ":" || next == ":",
-            1..=3 => letters.bytes().all(|byte| byte.is_ascii_alphabetic()) && !matches!(next, "(" | "!" | "["),
+            1..=3 => letters.bytes().all(|byte| byte.is_ascii_alphabetic()) && !next.starts_with(['(', '!', '[']),
             _ => false,
         };
         match word[column.len()..].parse::<u32>() {
