@@ -4,6 +4,7 @@ use rowsync_core::sink::{Action, Description, Field};
 use rowsync_core::source::ReadRequest;
 use rowsync_core::{Context, Error, MappedColumn, Result, Schema};
 use rowsync_expr::{Diagnostic, Mapping, Unmatched};
+use rowsync_plan::History;
 
 use crate::keeper::Keeper;
 use crate::{Pipeline, RunOptions};
@@ -67,7 +68,10 @@ impl Pipeline {
         let whole = check.source.as_ref().zip(pairs).map(|(source, pairs)| self.transform_with(&pairs, source));
         let whole = whole.and_then(|whole| check.note(whole));
         let is_whole = whole.is_some() || !self.automaps();
-        let (transform, env) = (whole.unwrap_or_else(|| self.transform.clone()), self.env_at(context.now()));
+        let transform = whole.unwrap_or_else(|| self.transform.clone());
+        // A secret that cannot be read is one problem, and not one more in each expression.
+        let env = check.note(self.env_with_secret(context.now()).await);
+        let env = env.unwrap_or_else(|| self.env_at(context.now()).with_secret("stand-in"));
         check.mapping = transform.mapping.clone();
 
         let lookups: Vec<Schema> = check.joins.iter().map(|(_, schema)| schema.clone()).collect();
@@ -90,6 +94,20 @@ impl Pipeline {
             check.fields = check.note(bound).into_iter().flat_map(|(fields, _)| fields).take(columns.len()).collect();
         }
         check
+    }
+
+    /// Finds what is wrong with the action, the key and the other settings, as far as that shows without any I/O.
+    pub fn check_settings(&self) -> Result<()> {
+        self.action()?;
+        if self.automaps() {
+            return Ok(());
+        }
+        let columns = self.transform.mapping.iter().map(|(target, rule)| {
+            let mut column = MappedColumn::new(target);
+            (column.write, column.blank) = (rule.write, rule.blank);
+            column
+        });
+        self.spec(&columns.collect::<Vec<_>>(), &History::default(), &RunOptions::default(), self.env.now).map(drop)
     }
 
     async fn check_sources(&self, check: &mut Check, wanted: Vec<String>, context: &Context) {

@@ -35,7 +35,8 @@ impl Input {
         Self { partial, ..self }
     }
 
-    pub(crate) async fn open(&self, request: &ReadRequest) -> Result<Reading> {
+    /// Starts to read the source, unless the request is cancelled first.
+    pub async fn open(&self, request: &ReadRequest) -> Result<Reading> {
         request.context.unless_cancelled(self.source.open(request)).await?
     }
 

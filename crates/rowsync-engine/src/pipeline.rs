@@ -7,15 +7,17 @@ use std::time::Duration;
 
 use rowsync_core::sink::Action;
 use rowsync_core::{
-    BlankPolicy, Clock, Compare, Context, Instant, JobId, MemoryStore, Sink, StateStore, SystemClock, TimeZone,
+    BlankPolicy, Clock, Compare, Context, Instant, JobId, MemoryStore, Result, Sink, StateStore, SystemClock, TimeZone,
 };
 use rowsync_expr::{Env, Functions, Join, Limits, Mapping, SecretString, Transform};
 use rowsync_plan::{Guards, Spec};
 use tokio_util::sync::CancellationToken;
 
+use crate::offload::offload;
 use crate::{Event, Input, KeyCase, KeyColumns, OnBadRow, OnRemoved};
 
 type Listener = Arc<dyn Fn(Event) + Send + Sync>;
+type SecretReader = Arc<dyn Fn() -> Result<SecretString> + Send + Sync>;
 
 /// Keeps one target in step with one source. Set it up once, and [`run`](Self::run) it as often as you like.
 ///
@@ -52,6 +54,7 @@ pub struct Pipeline {
     clock: Arc<dyn Clock>,
     cancel: CancellationToken,
     listener: Option<Listener>,
+    secret_reader: Option<SecretReader>,
 }
 
 /// The two ends, and the rows' way between them.
@@ -87,6 +90,7 @@ impl Pipeline {
             clock: Arc::new(SystemClock),
             cancel: CancellationToken::new(),
             listener: None,
+            secret_reader: None,
         }
     }
 
@@ -133,6 +137,11 @@ impl Pipeline {
     /// Sets the key of `pseudonym` and `shift_date`.
     pub fn secret(self, secret: impl Into<SecretString>) -> Self {
         Self { env: self.env.with_secret(secret), ..self }
+    }
+
+    /// Like [`Self::secret`], with a key that is read each time that an expression needs it. `read` may block.
+    pub fn lazy_secret(self, read: impl Fn() -> Result<SecretString> + Send + Sync + 'static) -> Self {
+        Self { secret_reader: Some(Arc::new(read)), ..self }
     }
 
     /// Sets the functions that expressions may call.
@@ -288,6 +297,17 @@ impl Pipeline {
 
     pub(crate) fn env_at(&self, now: Instant) -> Env {
         Env { now, ..self.env.clone() }
+    }
+
+    /// The same, with the lazy secret if the transform needs it.
+    pub(crate) async fn env_with_secret(&self, now: Instant) -> Result<Env> {
+        let env = self.env_at(now);
+        let is_needed =
+            || self.transform.check_env(&env).is_err_and(|all| all.iter().any(|one| one.code == "NO_SECRET"));
+        match self.secret_reader.clone().filter(|_| is_needed()) {
+            Some(read) => Ok(env.with_secret(offload(move || read()).await?)),
+            None => Ok(env),
+        }
     }
 
     pub(crate) fn emit(&self, event: Event) {

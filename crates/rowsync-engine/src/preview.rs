@@ -29,7 +29,8 @@ impl Pipeline {
     /// Where the job automaps, the source's columns keep their own names.
     pub async fn preview(&self) -> Result<Preview> {
         let context = self.context();
-        self.transform.check_env(&self.env)?;
+        let env = self.env_with_secret(context.now()).await?;
+        self.transform.check_env(&env)?;
         let lookups = self.read_lookups(&context).await?;
         let mut request = ReadRequest::new(context.clone());
         request.wanted = self.wanted(None);
@@ -39,7 +40,7 @@ impl Pipeline {
             true => self.pair_columns(&reading.schema, &Description::open_ended("")),
             false => Automap::default(),
         };
-        let (transform, env) = (self.transform_with(&matched, &reading.schema)?, self.env_at(context.now()));
+        let transform = self.transform_with(&matched, &reading.schema)?;
         let columns = transform.mapping.targets().map(str::to_owned).collect();
         let program = Arc::new(offload(move || transform.compile(&reading.schema, lookups.tables, &env)).await?);
         let batches = reading.batches.and_then(move |batch| {

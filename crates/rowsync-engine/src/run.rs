@@ -57,7 +57,7 @@ impl Session<'_> {
     async fn sync(&mut self, options: &RunOptions) -> Result<()> {
         self.take_lease().await?;
         let action = self.pipeline.action()?;
-        self.pipeline.transform.check_env(&self.pipeline.env)?;
+        self.pipeline.transform.check_env(&self.pipeline.env_with_secret(self.report.started).await?)?;
         loop {
             let snapshot = self.read_for_target(action, options).await?;
             let more = snapshot.delivery.more;
@@ -119,7 +119,7 @@ impl Session<'_> {
             target = Some(self.open_target(action, &mut state).await?);
         }
         let transform = self.automap(&reading.schema, target.as_deref(), &mut state, options.remap)?;
-        let (schema, env) = (reading.schema, pipeline.env_at(now));
+        let (schema, env) = (reading.schema, pipeline.env_with_secret(now).await?);
         let program = offload(move || transform.compile(&schema, lookups.tables, &env)).await?;
         let mut spec = pipeline.spec(program.columns(), state.history(), options, now)?;
 

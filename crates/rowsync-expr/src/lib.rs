@@ -24,4 +24,4 @@ pub use mapping::{Mapping, Rule};
 pub use program::{JoinCount, Mapped, Program};
 pub use secrecy::SecretString;
 pub use syntax::column_ref;
-pub use transform::{Transform, constant};
+pub use transform::{Transform, check_constant, constant};

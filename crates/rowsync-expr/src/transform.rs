@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rowsync_core::{Batch, Error, Kind, MappedColumn, Result, Schema, Value};
+use rowsync_core::{Batch, Kind, MappedColumn, Result, Schema, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -186,11 +186,16 @@ pub(crate) fn caseless(name: &str) -> String {
 
 /// The value of an expression that reads no column, such as `false` or `today()`.
 pub fn constant(expression: &str, env: &Env) -> Result<Value<'static>> {
+    Ok(check_constant(expression, env)?)
+}
+
+/// Like [`constant`], with each mistake's place in the expression.
+pub fn check_constant(expression: &str, env: &Env) -> Result<Value<'static>, Diagnostics> {
     let mut checker = Checker::new(env, false, Table::new(None, None), Vec::new());
     let node = checker.expression(Place::Constant, expression, Scope::Constant, None).node;
     checker.verdict()?;
     evaluate(&node, &checker.run, &Scratch::default()).map_err(|problem| {
         let mistake = Mistake::new(0..expression.len(), problem.message());
-        Error::from(Diagnostics(vec![mistake.at(Place::Constant, expression)]))
+        Diagnostics(vec![mistake.at(Place::Constant, expression)])
     })
 }

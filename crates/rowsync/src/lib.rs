@@ -3,6 +3,8 @@
 #[cfg(feature = "fleet")]
 pub mod fleet;
 mod job;
+#[cfg(feature = "job-file")]
+pub mod job_file;
 pub mod notify;
 mod period;
 mod row_log;

@@ -136,8 +136,18 @@ impl Google {
 
     /// Makes a spreadsheet that every caller may edit, with one empty tab: `Sheet1`, id 0, 1000 by 26.
     pub fn create_spreadsheet(&self, title: &str) -> Spreadsheet {
+        self.add_spreadsheet(title, None)
+    }
+
+    /// Like [`Self::create_spreadsheet`], with an id of the caller's choice, such as a real spreadsheet's.
+    pub fn create_spreadsheet_as(&self, title: &str, id: &str) -> Spreadsheet {
+        self.add_spreadsheet(title, Some(id))
+    }
+
+    fn add_spreadsheet(&self, title: &str, id: Option<&str>) -> Spreadsheet {
         let mut state = self.state();
         let mut book = state.new_book(title);
+        book.id = id.map_or(book.id, str::to_owned);
         book.add_sheet(None, "Sheet1", NEW_ROWS, NEW_COLUMNS).expect("an empty spreadsheet has room for a tab");
         let id = book.id.clone();
         state.files.insert(id.clone(), File::new(book));

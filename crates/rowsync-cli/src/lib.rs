@@ -1,1 +1,0 @@
-//! The rowsync command line.
