@@ -25,6 +25,7 @@ macro_rules! on_both {
 
 mod account;
 mod files;
+mod google;
 #[cfg(unix)]
 mod postgres;
 mod salesforce;

@@ -1,0 +1,34 @@
+use rowsync::conformance::{SourceFixture, check_source};
+use rowsync::google::{Google, SheetSource};
+use rowsync::{Result, Source, async_trait};
+use rowsync_emulator::google::{Cell, Tab};
+use rowsync_emulator::{Emulator, Fault, When};
+
+use crate::{COLUMNS, Row, account, assert_conforms, with_header};
+
+struct Roster(Emulator, Tab);
+
+#[async_trait]
+impl SourceFixture for Roster {
+    async fn fill(&self, rows: &[Row]) -> Result<()> {
+        let cell = |text: String| if text.is_empty() { Cell::Empty } else { Cell::Text(text) };
+        self.1.resize(1, 3).resize(10_000, 3).set_rows("A1", with_header(rows).map(|row| row.map(cell)));
+        Ok(())
+    }
+
+    async fn source(&self) -> Result<Box<dyn Source>> {
+        Ok(Box::new(SheetSource::new(Google::emulator(self.0.url())?, self.1.url()).window_cells(9000)))
+    }
+
+    async fn cut_off(&self) -> Result<bool> {
+        self.0.inject(When::any().always(), Fault::Disconnect);
+        Ok(true)
+    }
+}
+
+#[tokio::test]
+async fn sheet_source() {
+    let (emulator, context) = account::emulator().await;
+    let tab = emulator.google().create_spreadsheet("School").add_tab("Roster", [COLUMNS]);
+    assert_conforms(&check_source(&Roster(emulator, tab), COLUMNS, &context).await, &["follows its cursor"]);
+}
