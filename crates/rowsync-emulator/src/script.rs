@@ -20,6 +20,8 @@ pub enum Fault {
     /// Applies nothing and tells the client to slow down: Google's 429, or Salesforce's 403 for too many
     /// concurrent requests.
     Throttle,
+    /// Applies the request, then answers as [`Self::Throttle`] does. Neither service promises that this never happens.
+    ApplyThenThrottle,
     /// Applies the request at once, and answers after this much real time.
     Slow(Duration),
     /// Closes the connection and keeps the request, unapplied, until

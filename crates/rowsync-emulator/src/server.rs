@@ -80,6 +80,10 @@ impl Server {
                 self.services.handle(&call);
                 Some(unavailable(&call))
             }
+            Some(Fault::ApplyThenThrottle) => {
+                self.services.handle(&call);
+                Some(throttled(&call))
+            }
             Some(Fault::LoseReply) => {
                 self.services.handle(&call);
                 None

@@ -18,9 +18,14 @@ pub fn setting(name: &str) -> String {
 
 /// An emulator, and a context on its clock, on which waiting takes no time.
 pub async fn emulator() -> (Emulator, Context) {
+    let (emulator, clock) = emulator_on_a_clock().await;
+    (emulator, Context::new(clock))
+}
+
+pub async fn emulator_on_a_clock() -> (Emulator, Arc<dyn Clock>) {
     let clock = Arc::new(ManualClock::new(SystemTime::now().into()));
-    let context = Context::new(clock.clone());
-    (Emulator::builder().now(move || clock.now().into()).start().await.unwrap(), context)
+    let shared = clock.clone();
+    (Emulator::builder().now(move || shared.now().into()).start().await.unwrap(), clock)
 }
 
 pub struct Wire {

@@ -12,10 +12,11 @@ mod sources;
 
 use book::{Book, TAB};
 use rowsync::conformance::{SinkFixture, check_sink};
-use rowsync::google::SheetSink;
-use rowsync::{Result, Sink, Value, async_trait};
+use rowsync::google::{Google, SheetSink};
+use rowsync::{MemorySource, Pipeline, Result, Sink, Value, async_trait};
+use rowsync_emulator::{Fault, When};
 
-use crate::account::items;
+use crate::account::{self, items};
 use crate::{COLUMNS, assert_conforms, cell};
 
 struct Tab<'a> {
@@ -64,4 +65,16 @@ async fn sink_that_creates_its_tab_and_writes_in_small_batches() {
     let book = Book::emulated().await;
     let tab = Tab::new(&book, false);
     Tab { sink: tab.sink.request_bytes(900).window_cells(900), ..tab }.conforms().await;
+}
+
+/// No probe can show that a 429 is never applied, so the sink must not count on it.
+#[tokio::test]
+async fn a_batch_that_lands_and_is_answered_with_429_lands_once() {
+    let (emulator, clock) = account::emulator_on_a_clock().await;
+    let tab = emulator.google().create_spreadsheet("School").add_tab("Roster", [["id"]]);
+    let sink = SheetSink::new(Google::emulator(emulator.url()).unwrap(), tab.url());
+    emulator.inject(When::write(), Fault::ApplyThenThrottle);
+    Pipeline::new(MemorySource::new(["id"], [["a"]]), sink).upsert_by("id").clock(clock).run().await.unwrap();
+    assert_eq!(emulator.clear_script(), 0);
+    assert_eq!(tab.text(), [["id"], ["a"]]);
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::requests::Requests;
+use crate::api::TAB_CHANGED;
 use crate::random;
 use crate::sheets::book::{Document, Metadata};
 
@@ -90,6 +91,11 @@ impl Markers {
                 Ok(reply) if resent => {
                     self.read().await?;
                     return if self.claim(marker, journal).await? { Ok(()) } else { Err(api.refusal(&reply)) };
+                }
+                // What refuses it may be its own marker, from an attempt that was applied and yet answered with 429.
+                Ok(reply) if api.refusal(&reply).code() == TAB_CHANGED => {
+                    self.read().await?;
+                    return if self.state(marker) == Some(LANDED) { Ok(()) } else { Err(api.refusal(&reply)) };
                 }
                 Ok(reply) => return Err(api.refusal(&reply)),
                 Err(failure) if failure.is_unknown() => {
