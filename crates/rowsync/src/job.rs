@@ -116,7 +116,10 @@ impl Job {
 
     /// Runs this job alone, unless there is an obstacle, then writes its log and sends its notices.
     async fn finish(&self, obstacle: Option<Error>, options: &RunOptions) -> Report {
-        let obstacle = obstacle.or_else(|| self.log.as_ref()?.check_apart(&self.pipeline).err());
+        let obstacle = match (obstacle, &self.log) {
+            (None, Some(log)) => log.check_here(&self.pipeline).await.err(),
+            (obstacle, _) => obstacle,
+        };
         let ran = match obstacle {
             Some(error) => Err(error),
             None => contained(self.pipeline.run_with(options)).await,

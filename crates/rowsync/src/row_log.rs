@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rowsync_core::sink::{Action, WriteSpec};
+use rowsync_core::sink::{Action, Profile, Target, WriteSpec};
 use rowsync_core::source::ReadRequest;
-use rowsync_core::{Error, MemorySource, Result, Sink, Source, Value};
+use rowsync_core::{Context, Error, MemorySource, MemoryStore, Result, Sink, Source, Value, async_trait};
 use rowsync_engine::{Guards, Limit, Pipeline, Report, RowResult, RowStatus, Status};
 
 const COLUMNS: [&str; 4] = ["Source row", "Key", "Status", "Result"];
@@ -16,6 +16,12 @@ const COLUMNS: [&str; 4] = ["Source row", "Key", "Status", "Result"];
 /// slip cannot cost a source, a target or anyone's own table.
 #[derive(Clone)]
 pub struct RowLog {
+    place: Place,
+}
+
+/// A sink that opens only on a table which a log may replace.
+#[derive(Clone)]
+struct Place {
     sink: Arc<dyn Sink>,
     /// Reads the table, if its sink cannot describe it.
     reader: Option<Arc<dyn Source>>,
@@ -24,7 +30,7 @@ pub struct RowLog {
 impl RowLog {
     /// A log in a sink that takes `replace` and describes the columns that it finds, such as a tab of a spreadsheet.
     pub fn new(sink: impl Sink + 'static) -> Self {
-        Self { sink: Arc::new(sink), reader: None }
+        Self { place: Place { sink: Arc::new(sink), reader: None } }
     }
 
     /// A log in a CSV file.
@@ -32,57 +38,83 @@ impl RowLog {
     pub fn csv(path: impl Into<std::path::PathBuf>) -> Self {
         let path = path.into();
         let reader = Arc::new(rowsync_files::CsvSource::new(&path));
-        Self { reader: Some(reader), ..Self::new(rowsync_files::CsvSink::new(path)) }
+        Self { place: Place { sink: Arc::new(rowsync_files::CsvSink::new(path)), reader: Some(reader) } }
     }
 
-    /// Refuses a log that is the job's target by name. It does no I/O.
-    pub(crate) fn check_apart(&self, pipeline: &Pipeline) -> Result<()> {
-        if self.sink.profile().identity == pipeline.target() { Err(self.taken("is the job's target")) } else { Ok(()) }
-    }
-
-    /// Refuses a table that holds something else.
-    pub(crate) async fn check(&self, pipeline: &Pipeline) -> Result<()> {
-        self.check_apart(pipeline)?;
-        let context = pipeline.context();
-        let mut found: Vec<String> = Vec::new();
-        if let Some(reader) = &self.reader {
-            match reader.open(&ReadRequest::new(context.clone())).await {
-                Ok(reading) => found.extend(reading.schema.columns().iter().map(|column| column.name.clone())),
-                Err(error) if matches!(error.code(), "FILE_NOT_FOUND" | "EMPTY_FILE") => {}
-                Err(error) => return Err(error),
-            }
+    /// Refuses a place that is known to be taken without asking a service.
+    pub(crate) async fn check_here(&self, pipeline: &Pipeline) -> Result<()> {
+        if self.place.profile().identity == pipeline.target() {
+            return Err(self.place.taken("is the job's target"));
         }
-        let target = self.sink.open(&WriteSpec::new(pipeline.job().clone(), Action::Replace, context)).await?;
-        found.extend(target.describe().fields.iter().map(|field| field.name.clone()));
-        if found.is_empty() || found == COLUMNS { Ok(()) } else { Err(self.taken("holds another table")) }
+        match self.place.check_file(pipeline.context()).await {
+            Err(error) if error.code() == "BAD_LOG" => Err(error),
+            // A log that cannot be reached just now is no reason not to sync.
+            _ => Ok(()),
+        }
     }
 
-    fn taken(&self, why: &str) -> Error {
-        let log = self.sink.profile().identity;
-        Error::fix_job("BAD_LOG", format!("{log} {why}, so it cannot be the row log. Give the log a place of its own"))
+    /// Refuses a place that is taken or cannot be reached.
+    pub(crate) async fn check(&self, pipeline: &Pipeline) -> Result<()> {
+        self.check_here(pipeline).await?;
+        let opened =
+            self.place.open(&WriteSpec::new(pipeline.job().clone(), Action::Replace, pipeline.context())).await;
+        opened.map(drop)
     }
 
     /// Replaces the log, if the run processed rows.
     pub(crate) async fn write(&self, pipeline: &Pipeline, report: &Report) -> Result<()> {
         let context = pipeline.context();
         let Some(rows) = entries(report).filter(|_| context.check().is_ok()) else { return Ok(()) };
-        self.check(pipeline).await?;
         let cells = rows.into_iter().map(|row| -> [Value<'_>; 4] {
             [row.line.into(), row.key.as_deref().into(), row.status.to_string().into(), row.result.as_str().into()]
         });
         let mut guards = Guards::default();
         (guards.max_removed, guards.max_blanked, guards.allow_empty) =
             (Limit::Rows(u64::MAX), Limit::Rows(u64::MAX), true);
-        let log = Pipeline::new(MemorySource::new(COLUMNS, cells), Arc::clone(&self.sink))
+        let log = Pipeline::new(MemorySource::new(COLUMNS, cells), self.place.clone())
             .replace()
             .guards(guards)
             .undo(false)
-            .state(rowsync_core::MemoryStore::new(), format!("{} (row log)", pipeline.job()))
+            .state(MemoryStore::new(), format!("{} (row log)", pipeline.job()))
             .clock(context.clock());
         match log.run().await? {
             written if written.status.is_success() => Ok(()),
             written => Err(Error::fix_job("BAD_LOG", written.message)),
         }
+    }
+}
+
+impl Place {
+    async fn check_file(&self, context: Context) -> Result<()> {
+        let Some(reader) = &self.reader else { return Ok(()) };
+        match reader.open(&ReadRequest::new(context)).await {
+            Ok(reading) => self.check_columns(reading.schema.names()),
+            Err(error) if matches!(error.code(), "FILE_NOT_FOUND" | "EMPTY_FILE") => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn check_columns<'a>(&self, found: impl ExactSizeIterator<Item = &'a str>) -> Result<()> {
+        if found.len() == 0 || found.eq(COLUMNS) { Ok(()) } else { Err(self.taken("holds another table")) }
+    }
+
+    fn taken(&self, why: &str) -> Error {
+        let log = self.profile().identity;
+        Error::fix_job("BAD_LOG", format!("{log} {why}, so it cannot be the row log. Give the log a place of its own"))
+    }
+}
+
+#[async_trait]
+impl Sink for Place {
+    fn profile(&self) -> Profile {
+        self.sink.profile()
+    }
+
+    async fn open(&self, spec: &WriteSpec) -> Result<Box<dyn Target>> {
+        self.check_file(spec.context.clone()).await?;
+        let target = self.sink.open(spec).await?;
+        self.check_columns(target.describe().fields.iter().map(|field| field.name.as_str()))?;
+        Ok(target)
     }
 }
 
@@ -98,6 +130,6 @@ fn entries(report: &Report) -> Option<Vec<&RowResult>> {
 
 impl fmt::Debug for RowLog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RowLog").field(&self.sink.profile().identity).finish()
+        f.debug_tuple("RowLog").field(&self.place.profile().identity).finish()
     }
 }

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use lettre::address::Envelope;
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Mailbox, Message};
 use lettre::transport::smtp;
@@ -52,18 +53,26 @@ impl Mail {
             .raw_header(automatic)
             .header(ContentType::TEXT_PLAIN)
             .body(notice.body())
-            .map_err(|why| Error::fix_job("BAD_ADDRESS", format!("the mail cannot be written: {why}")))
+            .map_err(unwritable)
     }
 }
 
 #[async_trait]
 impl Notifier for Mail {
     async fn notify(&self, notice: &Notice, context: &Context) -> Result<()> {
-        let (transport, message) = (self.transport().await?, self.message(notice, context)?);
-        match tokio::time::timeout(TIMEOUT, transport.send(message)).await {
-            Ok(sent) => sent.map(drop).map_err(undelivered),
-            Err(_) => Err(Error::retry("TIMEOUT", "the mail server did not answer in time. Check its URL and port")),
+        let (transport, mail) = (self.transport().await?, self.message(notice, context)?.formatted());
+        // A server that refuses one recipient takes the mail for none, so each gets a delivery of their own.
+        let mut refusal = Ok(());
+        for to in &self.to {
+            let envelope = Envelope::new(Some(self.from.email.clone()), vec![to.email.clone()]).map_err(unwritable)?;
+            let sent = tokio::time::timeout(TIMEOUT, transport.send_raw(&envelope, &mail)).await;
+            let late = |_| Error::retry("TIMEOUT", "the mail server did not answer in time. Check its URL and port");
+            match sent.map_err(late)?.map_err(|error| undelivered(&error, to)) {
+                Err(error) if matches!(error.code(), "SMTP_REFUSED" | "SMTP_BUSY") => refusal = refusal.and(Err(error)),
+                sent => drop(sent?),
+            }
         }
+        refusal
     }
 
     async fn check(&self) -> Result<()> {
@@ -96,6 +105,10 @@ fn secured(url: &str) -> Result<Url> {
     Ok(url)
 }
 
+fn unwritable(why: lettre::error::Error) -> Error {
+    Error::fix_job("BAD_ADDRESS", format!("the mail cannot be written ({why}). Check the addresses"))
+}
+
 fn bad_url() -> Error {
     Error::fix_job(
         "BAD_SMTP_URL",
@@ -105,16 +118,17 @@ fn bad_url() -> Error {
 }
 
 /// The server's own words are left out, since they can repeat the login.
-fn undelivered(error: smtp::Error) -> Error {
+fn undelivered(error: &smtp::Error, to: &Mailbox) -> Error {
     match error.status().map(u16::from) {
         Some(code @ (530 | 534 | 535)) => Error::reconnect(
             "SMTP_LOGIN",
             format!("the mail server refused the login ({code}). Check the URL's password"),
         ),
-        Some(code @ 500..) => {
-            Error::fix_job("SMTP_REFUSED", format!("the mail server refused the mail ({code}). Check the addresses"))
-        }
-        Some(code) => Error::retry("SMTP_BUSY", format!("the mail server cannot take the mail now ({code})")),
+        Some(code @ 500..) => Error::fix_job(
+            "SMTP_REFUSED",
+            format!("the mail server refused the mail to {to} ({code}). Check the addresses"),
+        ),
+        Some(code) => Error::retry("SMTP_BUSY", format!("the mail server cannot take the mail to {to} now ({code})")),
         None if error.is_response() => Error::fix_job("SMTP_FAILED", "the server does not speak SMTP. Check its port"),
         None => {
             Error::retry("SMTP_FAILED", format!("the mail server cannot be used ({error}). Check its URL and port"))
