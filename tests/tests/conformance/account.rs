@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use rowsync::http::{Http, Request, Response, Tokens};
 use rowsync::{Clock, Context, ManualClock};
-use rowsync_emulator::Emulator;
+use rowsync_emulator::{Emulator, Fault, When};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
@@ -26,6 +26,10 @@ pub async fn emulator_on_a_clock() -> (Emulator, Arc<dyn Clock>) {
     let clock = Arc::new(ManualClock::new(SystemTime::now().into()));
     let shared = clock.clone();
     (Emulator::builder().now(move || shared.now().into()).start().await.unwrap(), clock)
+}
+
+pub fn disconnect(emulator: &Emulator) {
+    emulator.inject(When::any().always(), Fault::Disconnect);
 }
 
 pub struct Wire {

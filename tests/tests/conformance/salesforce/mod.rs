@@ -13,7 +13,7 @@ mod sandbox;
 use rowsync::conformance::{SinkFixture, SourceFixture, check_sink, check_source};
 use rowsync::salesforce::{Org, SalesforceSink, SalesforceSource, Transport};
 use rowsync::{Context, Result, Sink, Source, Value, async_trait};
-use rowsync_emulator::{Emulator, Fault, When};
+use rowsync_emulator::Emulator;
 use sandbox::{OBJECT, Sandbox};
 
 use crate::{Row, account, assert_conforms, cell};
@@ -89,7 +89,7 @@ impl SourceFixture for Query {
     }
 
     async fn cut_off(&self) -> Result<bool> {
-        self.0.inject(When::any().always(), Fault::Disconnect);
+        account::disconnect(&self.0);
         Ok(true)
     }
 }
