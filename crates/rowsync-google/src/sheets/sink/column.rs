@@ -38,7 +38,8 @@ impl Column {
         let model = table.cell(table.model(), column);
         let formats =
             if filled.is_empty() { vec![model.format] } else { filled.iter().map(|cell| cell.format).collect() };
-        let usual = formats.iter().max_by_key(|format| formats.iter().filter(|other| other == format).count());
+        let runs = formats.chunk_by(PartialEq::eq).map(|run| &run[0]);
+        let usual = runs.max_by_key(|format| formats.iter().filter(|other| other == format).count());
         let holds = match usual {
             _ if model.checkbox => Holds::Checkboxes,
             Some(Format::Text) => Holds::Anything,

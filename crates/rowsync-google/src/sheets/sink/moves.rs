@@ -89,8 +89,7 @@ fn columns(before: &Table, now: &Table) -> Vec<Option<usize>> {
     let names = now.names().into_iter().enumerate().rev().filter(|(_, name)| !name.is_empty());
     names.for_each(|(at, name)| named.entry(name).or_default().push(at));
     let mut columns: Vec<_> = before.names().iter().map(|name| named.get_mut(name)?.pop()).collect();
-    let added = before.rows.iter().map(|row| row.cells().len()).max();
-    columns.resize(columns.len().max(added.unwrap_or(0)), None);
+    columns.resize(columns.len().max(before.tab.size.columns), None);
     let mut taken: BTreeSet<_> = columns.iter().flatten().copied().collect();
     let mut next = 0;
     for column in &mut columns {

@@ -95,8 +95,12 @@ impl<'a> Aftermath<'a> {
         // Unless the tab was sorted, they are the ones that stood between the rows around each cut.
         let mut cuts: Vec<_> = self.edits.deletes.iter().map(|row| self.edits.after_deletes(*row)).collect();
         cuts.dedup();
-        let above = cuts.iter().filter_map(|cut| self.origins.get(&cut.checked_sub(1)?));
-        let at_cuts: Vec<_> = above.flat_map(|above| (above + 1..end).take_while(is_gone)).filter(is_lost).collect();
+        let around = cuts.iter().filter_map(|cut| {
+            let first = self.origins.get(&cut.checked_sub(1)?)? + 1;
+            let below = (first..end).find(|row| !is_gone(row)).unwrap_or(end);
+            self.origins.get(cut).is_none_or(|next| *next == below).then_some(first..below)
+        });
+        let at_cuts: Vec<_> = around.flatten().filter(is_lost).collect();
         if at_cuts.len() >= survivors { at_cuts } else { (0..end).filter(is_lost).collect() }
     }
 

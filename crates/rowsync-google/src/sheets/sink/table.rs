@@ -47,13 +47,6 @@ impl Table {
         (0..header.width()).map(|column| header.get(column).value().to_string()).collect()
     }
 
-    /// The columns up to the last that holds anything, from the header down.
-    pub fn width(&self) -> usize {
-        let used = |cell: &Cell| cell.is_filled() || cell.is_computed();
-        let last = self.rows.iter().skip(self.header).filter_map(|row| row.cells().iter().rposition(used)).max();
-        last.map_or(0, |last| last + 1)
-    }
-
     /// The real rows below the header.
     pub fn records(&self) -> impl DoubleEndedIterator<Item = (usize, &Row)> + Clone {
         self.rows.iter().enumerate().skip(self.header + 1).filter(|(_, row)| row.is_real())

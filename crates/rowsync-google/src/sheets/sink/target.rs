@@ -87,6 +87,7 @@ impl OpenTab {
             places: Places::default(),
             replaces: false,
             flagged: false,
+            restored: false,
         }
     }
 
@@ -122,9 +123,7 @@ impl Target for OpenTab {
             let mut added = outcomes(&note.edits, |_| true);
             added.retain(|(_, outcome)| landed && matches!(outcome, Outcome::Created(_)));
             journal.settle(added).await?;
-        } else if self.book.by_id(note.table.tab.sheet_id).is_some()
-            || self.lacks == Lacks::Tab && !self.spec.established
-        {
+        } else if self.document.book().await?.by_id(note.table.tab.sheet_id).is_some() {
             writer.resume(note, landed, journal).await?;
         }
         *self = Self::open(self.settings.clone(), self.spec.clone()).await?;
@@ -142,7 +141,8 @@ impl Target for OpenTab {
 
         let (table, zone) = (Arc::clone(&self.table), self.book.time_zone().unwrap_or(TimeZone::UTC));
         self.bound = blocking(move || {
-            let others = (0..table.width()).filter(|column| !table.mapped.contains(column));
+            // Empty columns too: undo may have to put back the only cell that one of them held.
+            let others = (0..table.tab.size.columns).filter(|column| !table.mapped.contains(column));
             let columns = table.mapped.iter().copied().chain(others);
             columns.map(|column| (column, Arc::new(Column::new(&table, column, zone.clone())))).collect()
         })

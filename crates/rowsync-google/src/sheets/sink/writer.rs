@@ -40,6 +40,8 @@ pub(super) struct Writer {
     pub replaces: bool,
     /// Whether the tab is flagged as half replaced.
     pub flagged: bool,
+    /// Whether a deleted row has been put back. `places` has lost track of it, so the rest of the plan must wait.
+    pub restored: bool,
 }
 
 impl Writer {
@@ -47,6 +49,9 @@ impl Writer {
     pub async fn write(&mut self, mut changes: &[Change], journal: &mut dyn Journal) -> Result<()> {
         let (mut refusals, mut just_read) = (0, false);
         while !changes.is_empty() {
+            if self.restored {
+                return Err(reshaped());
+            }
             let next = &changes[..self.at_most(changes)];
             let is_old = self.document.api.context.now().since(self.read_at) > FRESH;
             let aims = |change: &Change| change.op() == Op::Delete || (is_old && change.op() == Op::Update);
@@ -157,15 +162,17 @@ impl Writer {
         }
         let (before, moves) = self.look(&edits).await?;
         let (now, replaces) = (Arc::clone(&self.table), self.replaces);
-        let (repair, outcomes) = blocking(move || {
+        let (repair, restores, outcomes) = blocking(move || {
             let (repair, restored) = match replaces {
                 true => (replace::repair(&before, &edits, &now, &moves), Vec::new()),
                 false => Aftermath::new(&before, &edits, &now, &moves).repair(),
             };
             let emptied = |row| replaces || !before.row(row).is_real();
-            (repair, outcomes(&edits, |row| moves.row(row).is_some() || restored.contains(&row) || emptied(row)))
+            let is_there = |row| moves.row(row).is_some() || restored.contains(&row) || emptied(row);
+            (repair, !restored.is_empty(), outcomes(&edits, is_there))
         })
         .await?;
+        self.restored |= restores;
         if !outcomes.is_empty() {
             journal.settle(outcomes).await?;
         }
@@ -178,7 +185,8 @@ impl Writer {
             if repair.is_empty() {
                 return Ok(());
             }
-            let text = "the tab was rearranged while it was being written. What was hit by mistake has been put back";
+            let text = "the tab was rearranged while it was being written. Rows that were hit by mistake are back as they \
+                        were read, so check any that someone edited at that moment";
             self.document.api.context.note("repair", text);
             let (table, edits) = (Arc::clone(&self.table), Arc::clone(&repair));
             let requests = blocking(move || Requests::new(&table, Lacks::Nothing, &edits)).await?;
