@@ -1,4 +1,4 @@
-//! Keeps a Google Sheet or a Salesforce object in step with a table.
+#![doc = include_str!("../README.md")]
 
 #[cfg(feature = "fleet")]
 pub mod fleet;

@@ -12,7 +12,7 @@ use rowsync_core::{Error, Instant, Remedy, Result, StateStore};
 use rowsync_engine::{Report, RunOptions};
 use serde::{Deserialize, Serialize};
 
-use super::Worker;
+use super::worker::{POLL, Worker};
 use crate::job::contained;
 use crate::{Job, run_jobs};
 
@@ -52,10 +52,15 @@ impl TaskHandler for Entry {
     const IDENTIFIER: &'static str = "sync";
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
-        match context.get_ext::<Worker>() {
-            Some(worker) => Box::pin(worker.take(self, (*context.job().run_at()).into())).await,
-            None => Err(Error::fix_job("NO_WORKER", "only a rowsync worker can run this entry")),
+        let worker = context.get_ext::<Worker>();
+        let worker = worker.ok_or_else(|| Error::fix_job("NO_WORKER", "only a rowsync worker can run this entry"))?;
+        let due = Instant::from(*context.job().run_at());
+        let is_behind = now().since(due) > POLL;
+        Box::pin(worker.take(self, due)).await?;
+        if is_behind {
+            worker.queue.wake_workers().await;
         }
+        Ok::<(), Error>(())
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use graphile_worker::{JobKeyMode, JobSpec, WorkerUtils};
 use rowsync_core::{Error, Instant, Result};
-use rowsync_postgres::{Database, PostgresStore};
+use rowsync_postgres::{Database, PostgresStore, sqlx};
 use tokio::sync::OnceCell;
 pub use worker::Worker;
 
@@ -56,6 +56,13 @@ impl Queue {
         let (job_key, run_at) = (Some(entry.key()), at.map(Into::into));
         let spec = JobSpec { job_key, job_key_mode: Some(mode), run_at, ..JobSpec::default() };
         self.client().await?.add_job(entry, spec).await.map(drop).map_err(unavailable)
+    }
+
+    /// By itself, a worker fills each of its slots from a backlog only once a poll. If this fails, it still does that.
+    async fn wake_workers(&self) {
+        if let Ok(pool) = self.database.pool().await {
+            let _ = sqlx::query(r#"NOTIFY "jobs:insert", '{"count":1}'"#).execute(pool).await;
+        }
     }
 
     async fn client(&self) -> Result<&WorkerUtils> {

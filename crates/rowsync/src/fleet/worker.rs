@@ -16,6 +16,7 @@ use crate::Job;
 
 /// A write that is on the wire is awaited, and Sheets can take three minutes over one.
 const GRACE: Duration = Duration::from_secs(240);
+pub(super) const POLL: Duration = Duration::from_secs(1);
 const RECONNECT_AFTER: Duration = Duration::from_secs(2);
 
 type Resolve = dyn Fn(String) -> BoxFuture<'static, Result<Option<Job>>> + Send + Sync;
@@ -96,6 +97,7 @@ impl Worker {
             .pg_pool(self.queue.database.pool().await?.clone())
             .schema(SCHEMA)
             .concurrency(self.concurrency)
+            .poll_interval(POLL)
             .define_job::<Entry>()
             .add_extension(self.clone())
             .heartbeat_interval(self.dead_after / 4)
