@@ -1,6 +1,6 @@
 //! Ctrl-C and SIGTERM.
 
-use std::io;
+use std::io::{self, IsTerminal, Write};
 
 use rowsync::{CancellationToken, Error, Result};
 
@@ -13,6 +13,9 @@ pub fn stop_on_signal() -> Result<CancellationToken> {
     let stopper = stop.clone();
     tokio::spawn(async move {
         signals.next().await;
+        if io::stderr().is_terminal() {
+            let _ = writeln!(io::stderr(), "\nStopping. Ctrl-C again ends it at once.");
+        }
         stopper.cancel();
         signals.next().await;
         std::process::exit(130);

@@ -90,7 +90,9 @@ impl Sink for SalesforceSink {
         let object = catalog.require(&api, &self.object)?;
         // Asked after a request has succeeded, as a token from before a sandbox's refresh names the old org.
         let identity = api.identity().await?;
-        let description = object.description(id::short(&identity.organization_id));
+        let mut description = object.description(id::short(&identity.organization_id));
+        // Only an update can use `Id`. For other actions, automap must not take an export's own ids for it.
+        description.fields.retain(|field| spec.action == Action::Update || field.name != "Id");
         let (settings, user) = (self.settings.clone(), identity.user_id);
         Ok(Box::new(OpenObject { api, settings, user, catalog, object, description, binding: None }))
     }

@@ -16,7 +16,7 @@ impl Session<'_> {
         let (job, file) = match self.load(path).and_then(|file| Ok((file.job()?, file))) {
             Ok(loaded) => loaded,
             Err(mistakes) => {
-                self.list(&JobFile::default_name(path), mistakes.iter().map(in_file).collect(), None);
+                self.list(&JobFile::name_at(path), mistakes.iter().map(in_file).collect(), None);
                 return Ok(Exit::Usage);
             }
         };

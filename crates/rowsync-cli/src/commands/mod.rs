@@ -45,7 +45,7 @@ pub async fn dispatch(args: Args, screen: &Screen) -> Exit {
 fn refuse(screen: &Screen, paths: &[impl AsRef<Path>], error: Error) -> Exit {
     screen.error(&error);
     for path in paths.iter().filter(|_| screen.json) {
-        let report = Report::failed(JobFile::default_name(path.as_ref()), SystemClock.now(), error.clone());
+        let report = Report::failed(JobFile::name_at(path.as_ref()), SystemClock.now(), error.clone());
         screen.out(Page::default().json(&report));
     }
     Exit::from(&error)

@@ -25,7 +25,7 @@ fn row(page: &mut Page, change: &RowDiff) {
         Op::Update | Op::Upsert => (YELLOW, '~'),
     };
     page.add(style.bold(), format_args!("{sign} {}", change.key.as_deref().map_or("row".into(), clipped)));
-    change.line.iter().for_each(|line| _ = page.add(DIM, format_args!("  line {line}")));
+    change.line.iter().filter(|line| **line > 0).for_each(|line| _ = page.add(DIM, format_args!("  line {line}")));
     page.end();
 
     let says_nothing = |cell: &&CellDiff| change.op == Op::Create && cell.new.is_blank();

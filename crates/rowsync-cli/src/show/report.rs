@@ -13,7 +13,9 @@ const LISTED: usize = 10;
 
 /// `again` gives the words that run a command on this job, such as `rowsync approve job.toml`.
 pub fn report(page: &mut Page, report: &Report, again: &dyn Fn(&str) -> String) {
-    diff(page, report);
+    if report.dry_run {
+        diff(page, report);
+    }
     headline(page, report);
     list(page, "rejected", &report.rejects, report.rows.rejected);
     list(page, "conflict", &report.conflicts, report.conflict_count);
@@ -55,7 +57,9 @@ pub fn report(page: &mut Page, report: &Report, again: &dyn Fn(&str) -> String) 
 
 fn headline(page: &mut Page, report: &Report) {
     let status = match report.status {
-        Status::Synced | Status::Partial if report.dry_run => format!("would {}", changes(report)),
+        Status::Synced | Status::Partial if report.dry_run => {
+            format!("would {}", changes(report, ["add", "change", "delete"], ", "))
+        }
         Status::Unchanged if report.dry_run => "nothing to change".into(),
         Status::Blocked if report.dry_run => "would be blocked".into(),
         Status::Synced if report.undo => "undone".into(),
@@ -72,24 +76,23 @@ fn headline(page: &mut Page, report: &Report) {
     };
     page.line(DIM, facts);
     match report.status {
-        Status::Synced | Status::Unchanged | Status::Partial if report.undo || report.dry_run => {
-            if !report.undo {
-                page.line(PLAIN, format_args!("  {}", foreseen(report)));
-            } else if !report.dry_run {
-                page.line(PLAIN, format_args!("  It had to {}.", changes(report)));
-            }
+        Status::Failed if !report.dry_run && report.rows.created + report.rows.updated > 0 => {
+            page.lines("  ", &report.message).lines("  ", format_args!("By then: {}.", report.rows))
         }
-        _ => _ = page.lines("  ", &report.message),
-    }
+        Status::Blocked | Status::Failed => page.lines("  ", &report.message),
+        _ if report.dry_run && report.undo => page,
+        _ if report.dry_run => page.lines("  ", foreseen(report)),
+        Status::Synced if report.undo => page.lines("  ", changes(report, ["Added", "Changed", "Deleted"], ". ") + "."),
+        _ => page.lines("  ", &report.message),
+    };
 }
 
-/// Such as `add 2 rows, change 1 row`.
-fn changes(report: &Report) -> String {
-    let totals = report.totals;
-    let kinds = [("add", totals.creates), ("change", totals.updates), ("delete", totals.deletes)];
-    let some = kinds.into_iter().filter(|(_, rows)| *rows > 0);
+/// Such as `add 2 rows, change 1 row`, given the verbs for creates, updates and deletes.
+fn changes(report: &Report, verbs: [&str; 3], between: &str) -> String {
+    let counts = [report.totals.creates, report.totals.updates, report.totals.deletes];
+    let some = verbs.into_iter().zip(counts).filter(|(_, rows)| *rows > 0);
     let parts: Vec<_> = some.map(|(verb, rows)| format!("{verb} {}", counted(rows, "row"))).collect();
-    if parts.is_empty() { "change no row".into() } else { parts.join(", ") }
+    if parts.is_empty() { format!("{} no row", verbs[1]) } else { parts.join(between) }
 }
 
 /// What a plan makes of the source's rows, in words that do not claim that it has happened.

@@ -1,7 +1,7 @@
 //! Where a job stands.
 
 use indicatif::HumanDuration;
-use rowsync::{Instant, Standing, Status};
+use rowsync::{Instant, RunRecord, Standing, Status};
 
 use super::{aligned, colour, counted, moment};
 use crate::screen::{BOLD, PLAIN, Page, YELLOW};
@@ -18,10 +18,7 @@ pub fn standing(page: &mut Page, standing: &Standing, next: Option<Instant>, now
         );
         return;
     };
-    page.line(
-        colour(last.status).bold(),
-        if last.undo && last.status.is_success() { "undone".into() } else { last.status.to_string() },
-    );
+    page.line(colour(last.status).bold(), ending(last));
     if !last.status.is_success() {
         page.lines("  ", &last.message);
     }
@@ -47,10 +44,18 @@ pub fn standing(page: &mut Page, standing: &Standing, next: Option<Instant>, now
             (None, Some(plan)) if run.status == Status::Blocked => format!("plan {plan}"),
             _ => run.rows.to_string(),
         };
-        vec![moment(run.at), format!("{}{}", if run.undo { "undo: " } else { "" }, run.status), detail]
+        vec![moment(run.at), ending(run), detail]
     });
     page.end();
     for (line, run) in aligned(rows).into_iter().zip(&runs) {
         page.add(PLAIN, "  ").line(colour(run.status), line);
+    }
+}
+
+fn ending(run: &RunRecord) -> String {
+    match (run.undo, run.status) {
+        (true, Status::Synced | Status::Unchanged) => "undone".into(),
+        (true, status) => format!("undo {status}"),
+        (false, status) => status.to_string(),
     }
 }

@@ -47,7 +47,7 @@ impl Mistake {
         const TELLING: [&str; 9] = ["secr", "token", "pass", "private", "cred", "hook", "url", "client", "://"];
         let (text, span) = &mut *self.excerpt;
         let lowered = text.to_lowercase();
-        if let Some(equals) = text.find('=').filter(|_| TELLING.iter().any(|word| lowered.contains(word))) {
+        if let Some(equals) = text.find(['=', ':']).filter(|_| TELLING.iter().any(|word| lowered.contains(word))) {
             text.replace_range(equals + 1.., " ...");
             *span = if span.end <= equals { span.clone() } else { equals + 2..text.len() };
         }

@@ -27,6 +27,7 @@ use std::path::{Path, PathBuf};
 use rowsync_engine::Pipeline;
 use rowsync_expr::Diagnostic;
 use schemars::generate::SchemaSettings;
+use toml::de::DeTable;
 
 use self::build::{Parts, real};
 pub use self::host::Host;
@@ -69,7 +70,7 @@ impl JobFile {
 
     fn parse_after(waiting: &[PathBuf], text: Text, host: &Host) -> Result<Self, Mistakes> {
         let (keys, site) = (parse::parse(&text)?, Site::new(&text, host));
-        let name = keys.name.clone().unwrap_or_else(|| Self::default_name(&text.path));
+        let name = keys.name.clone().unwrap_or_else(|| stem(&text.path));
         if name.trim().is_empty() {
             return Err((*site.under("name").wrong("a job's name cannot be empty")).into());
         }
@@ -88,9 +89,12 @@ impl JobFile {
         Self::check_names([&file]).map(|()| file)
     }
 
-    /// The name of a job whose file gives none.
-    pub fn default_name(path: &Path) -> String {
-        path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    /// The name of the job at `path`, as far as can be told from a file that may not load. It blocks.
+    pub fn name_at(path: &Path) -> String {
+        let text = text::read(path).unwrap_or_default();
+        let (keys, _) = DeTable::parse_recoverable(&text);
+        let name = keys.get_ref().get("name").and_then(|name| name.get_ref().as_str());
+        name.map_or_else(|| stem(path), str::to_owned)
     }
 
     /// Refuses two of these files, or of those that they need, that would be taken for one job.
@@ -161,6 +165,10 @@ impl JobFile {
     pub fn underline(&self, diagnostic: &Diagnostic) -> Mistake {
         self.text.underline(diagnostic)
     }
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl fmt::Debug for JobFile {

@@ -43,6 +43,8 @@ fn not_toml(file: &Text, error: &toml::de::Error) -> Mistake {
         () if line.contains(['“', '”', '‘', '’']) => {
             Some("type straight quotes, \" and ', in place of curly ones")
         }
+        () if line.contains('\u{a0}') => Some("this line has a no-break space. Type a plain one in its place"),
+        () if line.starts_with("```") => Some("remove the lines of backticks around the job"),
         () if line.contains('\\') => Some("put text with backslashes in single quotes, as in 'C:\\exports\\a.csv'"),
         () if line.split_once('=').is_some_and(|(key, _)| key.trim().contains(' ') && !key.contains(['"', '\''])) => {
             Some("put a name with spaces in quotes, as in \"First Name\" = \"[Given Name]\"")
@@ -65,6 +67,7 @@ fn plainly(message: &str) -> String {
         Some("a sequence") => "expected a list, in [ ], or tables that each start with [[ ]]".into(),
         Some(expected) if expected.starts_with("struct ") => "expected a table of keys".into(),
         Some(expected) => format!("expected {expected}"),
+        None if message == "missing field `source`" => "the job has no [source]".into(),
         None => message.replacen("unknown variant", "unknown value", 1).replacen("missing field", "missing key", 1),
     }
 }

@@ -1,6 +1,7 @@
 //! Writes a first job file from a source and a target.
 
 mod ends;
+mod name;
 mod sample;
 mod suggest;
 

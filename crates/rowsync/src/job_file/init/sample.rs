@@ -6,31 +6,9 @@ use futures_util::TryStreamExt;
 use rowsync_core::source::Reading;
 use rowsync_core::{Batch, Column, DateOrder, DecimalMark, Kind, Locale, Result, Time, Value};
 
+use super::name::Name;
+
 const SAMPLE_ROWS: usize = 20_000;
-/// Words in the name of a column that tells rows apart.
-const KEY_WORDS: [&str; 9] = ["id", "key", "uuid", "guid", "sku", "number", "no", "nr", "#"];
-/// Words in the names of other columns whose digits are not amounts.
-const CODE_WORDS: [&str; 19] = [
-    "zip",
-    "zipcode",
-    "postal",
-    "postcode",
-    "plz",
-    "cep",
-    "pin",
-    "code",
-    "phone",
-    "telephone",
-    "tel",
-    "mobile",
-    "fax",
-    "account",
-    "ref",
-    "ssn",
-    "ean",
-    "upc",
-    "isbn",
-];
 
 /// The first rows of a source.
 pub(super) struct Sample {
@@ -80,11 +58,13 @@ impl Sample {
             return Some(Kind::Bool);
         }
         let width = self.filled(at).next().map_or(0, |cell| cell.into_text().len());
-        let is_code = has_word(&self.columns[at].name, &[&KEY_WORDS[..], &CODE_WORDS].concat());
+        let name = Name::new(&self.columns[at].name);
+        let is_code = name.is_code();
         if all_text(&|text| text.bytes().all(|byte| byte.is_ascii_digit())) {
             // Postal codes, years and serial numbers all have one width, as counts seldom do.
             let is_serial = width >= 4 && self.filled(at).nth(9).is_some() && all_text(&|text| text.len() == width);
-            return (!is_code && !is_serial && all_text(&survives_as_number)).then_some(Kind::Number);
+            return (!is_code && (!is_serial || name.is_amount()) && all_text(&survives_as_number))
+                .then_some(Kind::Number);
         }
         if !is_code
             && all_text(&survives_as_number)
@@ -140,10 +120,11 @@ impl Sample {
             let mut seen = HashSet::new();
             self.cells(at).all(|cell| !cell.is_blank() && seen.insert(cell.into_text().to_lowercase()))
         };
-        let named =
-            |words: &'static [&str]| (0..self.columns.len()).filter(move |&at| has_word(&self.columns[at].name, words));
-        let first = (0..self.columns.len()).take(1);
-        named(&KEY_WORDS).chain(named(&["email", "mail"])).chain(first).find(is_unique)
+        let mut columns: Vec<_> = (0..self.columns.len()).collect();
+        let rank = |at: usize| Name::new(&self.columns[at].name).key_rank().or((at == 0).then_some(usize::MAX));
+        columns.retain(|&at| rank(at).is_some());
+        columns.sort_by_key(|&at| rank(at));
+        columns.into_iter().find(is_unique)
     }
 }
 
@@ -159,15 +140,4 @@ fn orders(locale: &Locale) -> impl Iterator<Item = (DateOrder, Locale)> {
 fn survives_as_number(text: &str) -> bool {
     let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]);
     !is_padded && !text.contains(['e', 'E']) && text.bytes().filter(u8::is_ascii_digit).count() <= 15
-}
-
-/// Whether a name such as `Record ID`, `record_id` or `RecordId` has one of these words.
-fn has_word(name: &str, words: &[&str]) -> bool {
-    let (mut spaced, mut was_lower) = (String::new(), false);
-    for letter in name.chars() {
-        spaced.extend(((was_lower && letter.is_uppercase()) || letter == '#').then_some(' '));
-        spaced.extend(letter.to_lowercase());
-        was_lower = letter.is_lowercase();
-    }
-    spaced.split(|letter: char| !letter.is_alphabetic() && letter != '#').any(|word| words.contains(&word))
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use rowsync_core::Locale;
-use rowsync_google::{Dates, Google, Header, SheetColumn, SheetSink, SheetSource, Values};
+use rowsync_files::FileOptions;
+use rowsync_google::{Dates, GmailSource, Google, Header, SheetColumn, SheetSink, SheetSource, Values};
 use rowsync_http::Secret;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -53,6 +54,22 @@ pub(in crate::job_file) struct SheetRange {
     pub login: GoogleLogin,
 }
 
+/// The CSV or xlsx attachment of an e-mail.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct Gmail {
+    /// The sender's address. Mail from anyone else is never read.
+    from: String,
+    /// A Gmail search that the message must match.
+    query: Option<String>,
+    /// A pattern for the attachment's name, such as "vendors-*.csv".
+    attachment: Option<String>,
+    /// Whether Gmail must have confirmed the sender's domain, by DMARC, DKIM or SPF. The default is true.
+    verify_sender: Option<bool>,
+    #[serde(flatten)]
+    login: GoogleLogin,
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub(in crate::job_file) struct GoogleLogin {
     /// A service account's key, or the file that `rowsync login google` wrote. The default is the file that
@@ -83,6 +100,17 @@ impl SheetRange {
             .set_if(self.dates, SheetSource::dates)
             .columns(self.columns.iter().cloned())
             .locale(locale);
+        source.check().map(|()| source).map_err(|error| site.refuse(&error))
+    }
+}
+
+impl Gmail {
+    pub fn source(&self, options: FileOptions, site: &Site<'_>) -> Built<GmailSource> {
+        let source = GmailSource::new(self.login.google(site), &self.from)
+            .set_if(self.query.as_ref(), GmailSource::query)
+            .set_if(self.attachment.as_ref(), GmailSource::attachment)
+            .set_if(self.verify_sender, GmailSource::verify_sender)
+            .options(options);
         source.check().map(|()| source).map_err(|error| site.refuse(&error))
     }
 }

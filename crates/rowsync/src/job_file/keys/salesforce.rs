@@ -77,9 +77,10 @@ impl SalesforceQuery {
 
 impl OrgKeys {
     fn org(&self, site: &Site<'_>) -> Built<Org> {
-        let login = match (self.login(site), &site.host.emulator) {
-            (Err(_), Some(_)) => Login::client_credentials("", ""),
-            (login, _) => login?,
+        // A job that is only ever run against the emulator need not name a login.
+        let login = match (&self.client_id, &site.host.emulator) {
+            (None, Some(_)) => Login::client_credentials("", ""),
+            _ => self.login(site)?,
         };
         let real = Org::new(&self.domain, login).map_err(|error| site.under("domain").refuse(&error))?;
         let org = site.host.emulator.as_ref().map_or(real, |(_, emulated)| emulated.clone());

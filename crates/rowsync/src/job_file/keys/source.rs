@@ -9,7 +9,7 @@ use rowsync_postgres::{Database, PostgresSource};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::google::SheetRange;
+use super::google::{Gmail, SheetRange};
 use super::salesforce::SalesforceQuery;
 use super::{Built, Limits, SecretAt, SetIf, Site};
 use crate::Period;
@@ -19,12 +19,14 @@ const FILE_KEYS: &[&str] = &["tab", "header_row", "skip_footer", "limits"];
 
 /// Where rows come from: one of `csv`, `xlsx`, `sheet`, `gmail`, `salesforce` and `postgres`.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(extend("additionalProperties" = false))]
 pub(in crate::job_file) struct Source {
     /// The path of a CSV file.
     csv: Option<PathBuf>,
     /// The path of an Excel workbook.
     xlsx: Option<PathBuf>,
     pub sheet: Option<SheetRange>,
+    gmail: Option<Gmail>,
     salesforce: Option<SalesforceQuery>,
     postgres: Option<PostgresQuery>,
     /// Blocks a run when the export is older than this, such as "26h".
@@ -38,6 +40,7 @@ pub(in crate::job_file) struct Source {
 
 /// A many-to-one lookup in a second table, which takes any source's keys.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(extend("additionalProperties" = false))]
 pub(in crate::job_file) struct Lookup {
     #[serde(flatten)]
     pub join: Join,
@@ -53,7 +56,7 @@ struct PostgresQuery {
     url: SecretAt,
     /// The query, which may only read.
     query: String,
-    /// How long the query may go without giving rows.
+    /// How long to wait for each batch of rows. The default is "30m".
     timeout: Option<Period>,
 }
 
@@ -67,7 +70,7 @@ impl Source {
         let mut options = self.reading.clone();
         limits.apply_to_files(&mut options.limits);
         let locale = self.reading.locale.clone();
-        let input = match (&self.csv, &self.xlsx, &self.sheet, &None::<()>, &self.salesforce, &self.postgres) {
+        let input = match (&self.csv, &self.xlsx, &self.sheet, &self.gmail, &self.salesforce, &self.postgres) {
             (Some(path), None, None, None, None, None) => {
                 refuse_keys(&["tab"], "a CSV file", site)?;
                 Input::new(CsvSource::new(site.path(path)).options(options))
@@ -80,6 +83,7 @@ impl Source {
                 refuse_keys(&[CSV_KEYS, FILE_KEYS].concat(), "a sheet, whose own keys go in its table", site)?;
                 Input::new(sheet.source(locale, &site.under("sheet"))?)
             }
+            (None, None, None, Some(gmail), None, None) => Input::new(gmail.source(options, &site.under("gmail"))?),
             (None, None, None, None, Some(query), None) => {
                 refuse_keys(&[CSV_KEYS, FILE_KEYS, &["decimal", "date_order"]].concat(), "Salesforce", site)?;
                 Input::new(query.source(&site.under("salesforce"))?)
