@@ -25,8 +25,10 @@ struct Table {
     /// By an id that rises, so in the order in which they were added.
     rows: BTreeMap<u64, Cells>,
     last_id: u64,
-    /// Counts the batches applied, so that a recovery can tell whether one was.
+    /// Numbers the batches.
     batches: u64,
+    /// The batches that have a number and have not been applied, each with whether it still may be.
+    unapplied: BTreeMap<u64, bool>,
     changes: u64,
 }
 
@@ -70,6 +72,17 @@ impl MemorySink {
 }
 
 impl Table {
+    fn announce(&mut self) -> u64 {
+        self.batches += 1;
+        self.unapplied.insert(self.batches, true);
+        self.batches
+    }
+
+    /// Sees that a batch is not applied from now on, and says whether it has been.
+    fn call_off(&mut self, batch: u64) -> bool {
+        self.unapplied.get_mut(&batch).map(|allowed| *allowed = false).is_none() && batch <= self.batches
+    }
+
     fn add(&mut self, row: Cells) -> Address {
         self.last_id += 1;
         self.rows.insert(self.last_id, row);
@@ -138,7 +151,7 @@ impl Target for MemoryTarget {
         let [batch, ref added @ ..] = numbers[..] else {
             return Err(Error::fix_job("BAD_NOTE", "the journal's note is not this target's"));
         };
-        if locked(&self.table).batches < batch {
+        if !locked(&self.table).call_off(batch) {
             return Ok(());
         }
         journal.settle(added.iter().map(|&id| ((id as u32).into(), Outcome::Created(None))).collect()).await
@@ -166,11 +179,17 @@ impl Target for MemoryTarget {
             // Only added rows need recovery: the rest can be planned again.
             let added =
                 changes.iter().filter(|change| change.op() == Op::Create).map(|change| format!(" {}", change.id()));
-            let note = (locked(&self.table).batches + 1).to_string() + &added.collect::<String>();
-            journal.intend(note.as_bytes()).await?;
+            let batch = locked(&self.table).announce();
+            journal.intend((batch.to_string() + &added.collect::<String>()).as_bytes()).await?;
             let outcomes = {
                 let mut table = locked(&self.table);
-                table.batches += 1;
+                if table.unapplied.get(&batch) != Some(&true) {
+                    return Err(Error::retry(
+                        "LEASE_LOST",
+                        "a later run has taken the job over, so this one has stopped",
+                    ));
+                }
+                table.unapplied.remove(&batch);
                 changes.iter().map(|change| (change.id().into(), table.apply(change, &self.columns))).collect()
             };
             journal.settle(outcomes).await?;
