@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{Error, JobId, Result};
 use tempfile::NamedTempFile;
 
 use crate::disk::{cannot, folder_of, sync_folder};
@@ -29,16 +29,18 @@ pub(super) fn target_of(path: &Path) -> Result<PathBuf> {
 }
 
 impl Draft {
-    pub fn create(target: PathBuf) -> Result<Self> {
-        let file = Self::beside(&target).map_err(cannot("write", &target))?;
+    /// It takes the place of the job's earlier drafts, so a run that has lost its lease has none left to swap in.
+    pub fn create(target: PathBuf, job: &JobId) -> Result<Self> {
+        let file = Self::beside(&target, job).map_err(cannot("write", &target))?;
         Ok(Self { file, target })
     }
 
-    fn beside(target: &Path) -> io::Result<NamedTempFile> {
+    fn beside(target: &Path, job: &JobId) -> io::Result<NamedTempFile> {
         let prefix = OsString::from_iter([".".as_ref(), target.file_name().unwrap_or_default(), ".".as_ref()]);
-        remove_abandoned(folder_of(target), &prefix);
+        let ending = format!(".{:08x}{SUFFIX}", crc32fast::hash(job.as_str().as_bytes()));
+        remove_abandoned(folder_of(target), &prefix, &ending);
         let mut builder = tempfile::Builder::new();
-        builder.prefix(&prefix).suffix(SUFFIX);
+        builder.prefix(&prefix).suffix(&ending);
         let file = match fs::metadata(target) {
             Ok(old) => {
                 let file = builder.tempfile_in(folder_of(target))?;
@@ -67,13 +69,14 @@ impl Draft {
     }
 }
 
-/// Removes the drafts of runs that were killed. Those of live runs are locked.
-fn remove_abandoned(folder: &Path, prefix: &OsString) {
+/// Removes this job's drafts, and those of other jobs' runs that were killed. Those of live runs are locked.
+fn remove_abandoned(folder: &Path, prefix: &OsString, own_ending: &str) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name();
         let name = name.as_encoded_bytes();
         let is_draft = name.starts_with(prefix.as_encoded_bytes()) && name.ends_with(SUFFIX.as_bytes());
-        if is_draft && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
+        let is_unlocked = || File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok());
+        if is_draft && (name.ends_with(own_ending.as_bytes()) || is_unlocked()) {
             let _ = fs::remove_file(entry.path());
         }
     }

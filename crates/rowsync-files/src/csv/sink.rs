@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use rowsync_core::sink::{Action, Change, Changes, Description, Journal, Outcome, Profile, Target, WriteSpec};
-use rowsync_core::{Error, Result, Sink, Value};
+use rowsync_core::{Error, JobId, Result, Sink, Value};
 
 use super::draft::{self, Draft};
 use super::formula;
@@ -50,6 +50,7 @@ impl Sink for CsvSink {
     fn profile(&self) -> Profile {
         let mut profile = Profile::new(self.place.identity("the CSV file"));
         profile.actions = &[Action::Replace];
+        profile.fenced = true;
         profile
     }
 
@@ -63,6 +64,7 @@ impl Sink for CsvSink {
         let path = self.place.path();
         Ok(Box::new(CsvTarget {
             path: blocking(move || draft::target_of(&path)).await?,
+            job: spec.job.clone(),
             description: Description::open_ended(self.profile().identity),
             byte_order_mark: self.byte_order_mark,
         }))
@@ -71,6 +73,7 @@ impl Sink for CsvSink {
 
 struct CsvTarget {
     path: PathBuf,
+    job: JobId,
     description: Description,
     byte_order_mark: bool,
 }
@@ -82,8 +85,8 @@ impl Target for CsvTarget {
     }
 
     async fn write(&mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
-        let path = self.path.clone();
-        let mut draft = blocking(move || Draft::create(path)).await?;
+        let (path, job) = (self.path.clone(), self.job.clone());
+        let mut draft = blocking(move || Draft::create(path, &job)).await?;
         let mut block = String::from(if self.byte_order_mark { "\u{feff}" } else { "" });
         let width = plan.layout().columns.len();
         push_line(&mut block, &plan.layout().columns, |block, name| push_quoted(block, name));
