@@ -80,7 +80,8 @@ impl Resolver<'_> {
         }
 
         let mut step = Step::new(self.columns.fields.len());
-        for (place, row) in live.rows().enumerate().skip(position) {
+        // From the bottom up, so that however many are deleted, the rest keep the positions that undo knows them by.
+        for (place, row) in (position..live.len()).rev().filter_map(|place| Some((place, live.row(place)?))) {
             step.delete(row);
             step.place = place as u64;
             self.steps.push(&step)?;
