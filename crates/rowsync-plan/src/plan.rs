@@ -242,7 +242,7 @@ impl Plan {
         let wrote_nothing = self.written() == 0;
         let head = &mut self.state.head;
         (head.note, head.appending) = (None, None);
-        head.history.established |= self.writes || self.findings.rows.unchanged > 0;
+        head.history.established |= self.writes || (!self.is_undo && self.findings.rows.unchanged > 0);
         if self.is_undo {
             head.history.undoable.pop_if(|_| complete);
             head.history.owed = 0;
