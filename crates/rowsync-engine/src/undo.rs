@@ -52,6 +52,9 @@ impl Session<'_> {
         let mut undo = Undo::new(state).map_err(|_| {
             Error::fix_job("NOTHING_TO_UNDO", "the job's last run wrote to another table than the job now names")
         })?;
+        if !self.pipeline.sink.profile().fenced {
+            undo.expect_late_writes(self.report.started);
+        }
         for name in undo.parts() {
             let blob = self.keeper.blob(&name).await?;
             undo = offload(move || undo.load(&name, blob.as_deref()).map(|()| undo)).await?;

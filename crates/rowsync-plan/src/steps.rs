@@ -19,6 +19,8 @@ pub(crate) struct Cell<'a> {
     pub before: Option<Value<'a>>,
     /// Whether `before` was a person's edit.
     pub was_edit: bool,
+    /// Of a deleted row, whose history goes with it: whether `before` was the job's own value in a `keep-edits` cell.
+    pub was_ours: bool,
 }
 
 /// One change, with what undo needs to take it back.
@@ -79,7 +81,8 @@ impl<'a> Step<'a> {
         put_bytes(out, self.address.as_bytes());
         put_number(out, self.place);
         for cell in &self.cells {
-            out.push(u8::from(cell.written) | u8::from(cell.before.is_some()) << 1 | u8::from(cell.was_edit) << 2);
+            let history = u8::from(cell.was_edit) << 2 | u8::from(cell.was_ours) << 3;
+            out.push(u8::from(cell.written) | u8::from(cell.before.is_some()) << 1 | history);
             put_value(out, &cell.value);
             cell.before.iter().for_each(|before| put_value(out, before));
         }
@@ -93,7 +96,7 @@ impl<'a> Step<'a> {
         for cell in &mut self.cells {
             let (bits, value) = (reader.byte()?, reader.value()?);
             let before = (bits & 2 != 0).then(|| reader.value()).transpose()?;
-            *cell = Cell { value, written: bits & 1 != 0, before, was_edit: bits & 4 != 0 };
+            *cell = Cell { value, written: bits & 1 != 0, before, was_edit: bits & 4 != 0, was_ours: bits & 8 != 0 };
         }
         Ok(())
     }

@@ -175,6 +175,14 @@ impl<'a> Columns<'a> {
         cell.was_edit
     }
 
+    /// Notes which `keep-edits` cells of a row to delete hold what the job wrote, for undo to bring that back too.
+    pub fn note_ours(&self, step: &mut Step<'_>, history: &[Trace]) {
+        for (at, cell) in step.cells.iter_mut().enumerate().take(self.trace_ids.len()).filter(|_| !history.is_empty()) {
+            let held = cell.before.as_ref().map(|held| self.trace(at, TraceKind::Written, held));
+            cell.was_ours = held.is_some_and(|held| history.contains(&held));
+        }
+    }
+
     /// Whether the source has something to say about the cell: a value, or a blank that clears.
     fn offers(&self, at: usize, cell: &Cell<'_>) -> bool {
         !cell.value.is_blank() || self.spec.columns.get(at).is_none_or(|column| self.spec.clears(column))

@@ -121,7 +121,11 @@ impl Resolver<'_> {
         let ledger = &mut self.draft.state.ledger;
         ledger.set_flags(slot, flags);
         ledger.set_digest(slot, digest);
+        let may_land = if flags.any(Flags::LATE) { ledger.traces(slot).to_vec() } else { Vec::new() };
         ledger.set_traces(slot, decided.traces);
+        if !may_land.is_empty() {
+            ledger.add_written(slot, &may_land);
+        }
         if !flags.any(Flags::SYNCING) {
             return Ok(());
         }

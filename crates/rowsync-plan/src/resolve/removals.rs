@@ -33,10 +33,9 @@ impl Resolver<'_> {
                 self.remove(slot, index)?;
             } else {
                 // The row stays as it is. Should it come back, only the state can tell its edits, or an unread target's rows.
-                let remembered = flags.only(Flags::KNOWN | Flags::OWNED | Flags::EXISTS | Flags::MARKED)
-                    | Flags::LEFT
-                    | Flags::HANDLED;
-                let matters = flags.any(Flags::OWNED) && (self.spec.keeps_edits() || !self.spec.profile.reads);
+                let remembered = self.draft.state.inherit(slot, None, self.spec) | Flags::LEFT | Flags::HANDLED;
+                let matters = remembered.any(Flags::LATE)
+                    || (flags.any(Flags::OWNED) && (self.spec.keeps_edits() || !self.spec.profile.reads));
                 self.draft.state.ledger.set_flags(slot, if matters { remembered } else { Flags::NONE });
             }
         }
@@ -66,6 +65,7 @@ impl Resolver<'_> {
         let goal = if self.spec.removal == Removal::Delete {
             step.op = Op::Delete;
             row.into_iter().for_each(|row| step.delete(row));
+            self.columns.note_ours(&mut step, self.draft.state.ledger.traces(slot));
             Flags::DELETING
         } else {
             step.address = row.map_or("", |row| row.address().as_str());

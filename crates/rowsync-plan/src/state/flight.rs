@@ -68,6 +68,10 @@ impl State {
         }
         self.head.history.owed = self.head.history.owed.saturating_sub(u64::from(landed || gone));
 
+        // Any of the values may be the last to land.
+        if flags.any(Flags::LATE) {
+            return self.ledger.own_meant(slot);
+        }
         let traces = self.ledger.traces(slot);
         let is_meant = |trace: &Trace| trace.kind == TraceKind::Meant;
         let replaced = |trace: &Trace| {
@@ -88,19 +92,29 @@ impl State {
 
     /// The flags that a key keeps whatever is planned for it now. `digest` is its row in this snapshot, if it has one.
     ///
-    /// Where an interrupted run's write could still land on top of ours with other values, the key is to be sent again.
+    /// Where an earlier write could still land on top of ours with other values, the key is to be sent again.
     pub(crate) fn inherit(&mut self, slot: Slot, digest: Option<&Digest>, spec: &Spec) -> Flags {
         let flags = self.ledger.flags(slot);
-        let harmless = match digest {
+        let kept = flags.only(Flags::OWNED | Flags::EXISTS | Flags::MARKED | Flags::LATE).without(Flags::ECHO);
+        if !flags.any(Flags::IN_DOUBT | Flags::ECHO) {
+            return kept | Flags::KNOWN;
+        }
+        // Or the outcome of the next write, such as a mark, would be taken for theirs.
+        self.ledger.own_meant(slot);
+        if spec.profile.fenced {
+            return kept | Flags::KNOWN;
+        }
+        let is_same_again = match digest {
             Some(digest) => flags.any(Flags::SYNCING) && digest == self.ledger.digest(slot),
             None => flags.any(Flags::MARKING | Flags::DELETING),
         };
-        let kept = flags.only(Flags::OWNED | Flags::EXISTS | Flags::MARKED | Flags::RESEND) | Flags::KNOWN;
-        if spec.profile.fenced || !(flags.any(Flags::ECHO) || (flags.any(Flags::IN_DOUBT) && !harmless)) {
-            return kept;
-        }
         self.head.resend_at = Some(spec.now.after(LATE_WRITE_WINDOW));
-        kept | Flags::RESEND
+        let late = match () {
+            () if is_same_again && !flags.any(Flags::ECHO) => Flags::ECHO,
+            () if flags.any(Flags::MARKED) => Flags::RESEND | Flags::LATE_MARK,
+            () => Flags::RESEND,
+        };
+        kept | Flags::KNOWN | late
     }
 
     /// Draws the conclusions that time and recovery allow, before a new plan is made.
@@ -109,8 +123,8 @@ impl State {
             for slot in 0..self.ledger.len() {
                 let flags = self.ledger.flags(slot);
                 if flags.any(Flags::RESEND) {
-                    let stale = Flags::RESEND | Flags::ECHO | Flags::SYNCED | Flags::HANDLED;
-                    self.ledger.set_flags(slot, flags.without(stale));
+                    let marked = if flags.any(Flags::LATE_MARK) { Flags::MARKED } else { Flags::NONE };
+                    self.ledger.set_flags(slot, flags.without(Flags::LATE | Flags::SYNCED | Flags::HANDLED) | marked);
                 } else if flags.any(Flags::ECHO) {
                     self.ledger.set_flags(slot, flags.without(Flags::ECHO));
                 }

@@ -49,6 +49,10 @@ impl Flags {
     pub const EXISTS: Self = Self(1 << 12);
     /// A write has an outcome, but an earlier attempt at it may yet land.
     pub const ECHO: Self = Self(1 << 13);
+    /// The write that may yet land could mark the row, so sending it once more has to unmark it.
+    pub const LATE_MARK: Self = Self(1 << 14);
+    /// What is known of writes that may yet land.
+    pub const LATE: Self = Self(Self::RESEND.0 | Self::ECHO.0 | Self::LATE_MARK.0);
 
     #[inline]
     pub fn any(self, of: Self) -> bool {
@@ -229,6 +233,25 @@ impl Ledger {
             } else {
                 self.traces.insert(slot, traces)
             };
+        }
+    }
+
+    /// Adds values that count as the job's own in the key's `keep-edits` cells.
+    pub fn add_written(&mut self, slot: Slot, values: &[Trace]) {
+        let mut traces = self.traces(slot).to_vec();
+        for value in values.iter().filter(|trace| trace.kind != TraceKind::Conflict) {
+            let written = Trace { kind: TraceKind::Written, ..*value };
+            traces.extend((!traces.contains(&written)).then_some(written));
+        }
+        self.set_traces(slot, traces);
+    }
+
+    /// Ends the doubt about values that were meant to be written: they count as the job's own, beside the earlier ones.
+    pub fn own_meant(&mut self, slot: Slot) {
+        let (meant, others): (Vec<_>, _) = self.traces(slot).iter().partition(|trace| trace.kind == TraceKind::Meant);
+        if !meant.is_empty() {
+            self.set_traces(slot, others);
+            self.add_written(slot, &meant);
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use rowsync_core::sink::{Action, Field, Layout, LiveRows, Op};
-use rowsync_core::{Error, KeyRule, MappedColumn, Result};
+use rowsync_core::{Error, Instant, KeyRule, MappedColumn, Result};
 
 use self::invert::Inverter;
 use crate::digest::of_cell;
@@ -26,6 +26,8 @@ pub struct Undo {
     rules: Vec<KeyRule>,
     /// One stream for the run, and one for each run that resumed it.
     images: Vec<Vec<u8>>,
+    /// The time now, if the target is one on which an earlier write may yet land.
+    unfenced: Option<Instant>,
 }
 
 impl Undo {
@@ -44,7 +46,12 @@ impl Undo {
             .binding
             .as_ref()
             .map_or(vec![KeyRule::Exact; run.layout.key.len()], |binding| binding.effective_rules());
-        Ok(Self { images: vec![Vec::new(); run.parts.len()], state, run, rules })
+        Ok(Self { images: vec![Vec::new(); run.parts.len()], state, run, rules, unfenced: None })
+    }
+
+    /// Says that the target is not [fenced](rowsync_core::sink::Profile::fenced), and what time it is.
+    pub fn expect_late_writes(&mut self, now: Instant) {
+        self.unfenced = Some(now);
     }
 
     /// The columns that the run wrote.
@@ -82,11 +89,12 @@ impl Undo {
 
     /// Makes the plan. What has been edited since is left alone, and is listed among the plan's conflicts.
     pub fn resolve(self, fields: &[Field], live: &LiveRows, spool: Box<dyn Spool>) -> Result<Plan> {
-        let Self { mut state, run, rules, images } = self;
+        let Self { mut state, run, rules, images, unfenced } = self;
         let layout = &run.layout;
         let key: Vec<&String> = layout.key.iter().filter_map(|&at| layout.columns.get(at)).collect();
-        let spec = Spec::new(layout.action, layout.columns.iter().map(MappedColumn::new), &key)?;
+        let mut spec = Spec::new(layout.action, layout.columns.iter().map(MappedColumn::new), &key)?;
         spec.check_fields(fields)?;
+        (spec.profile.fenced, spec.now) = (unfenced.is_none(), unfenced.unwrap_or(spec.now));
 
         let mut slots = Vec::new();
         for_each_image(&images, &run, &rules, |_, key| {
@@ -96,8 +104,9 @@ impl Undo {
         let mut inverter = Inverter::new(&run, fields, live);
         let index = LiveIndex::new(live, &state.ledger, &layout.key, &rules);
         let (mut slots, mut flight) = (slots.into_iter(), Vec::new());
-        // A plan lists removals last, so deletes wait for a second pass.
-        let (mut steps, mut deletes) = (StepWriter::new(spool), Vec::new());
+        // A plan lists removals last, so deletes wait for a second pass. So do the rows that a replace took away.
+        let (mut steps, mut last) = (StepWriter::new(spool), Vec::new());
+        let replaces = layout.action == Action::Replace;
         for_each_image(&images, &run, &rules, |image, _| {
             let slot = slots.next().filter(|_| layout.action.is_keyed());
             let found = match slot {
@@ -105,9 +114,17 @@ impl Undo {
                 None => inverter.find_keyless(image),
             };
             let step = inverter.invert(image, found);
-            slot.into_iter().for_each(|slot| rewind(&mut state, slot, image, step.as_ref(), fields));
+            if let Some(slot) = slot {
+                let kept = state.inherit(slot, None, &spec);
+                rewind(&mut state, (slot, kept), image, step.as_ref(), fields);
+                if image.op == Op::Create && step.is_none() {
+                    give_up(&mut state, slot, !matches!(found, Ok(None)));
+                }
+            }
             match step {
-                Some(step) if step.op == Op::Delete => deletes.push((slot, step)),
+                Some(step) if step.op == Op::Delete || (replaces && step.is_new) => {
+                    last.push((slot, image.place, step))
+                }
                 Some(step) => {
                     flight.extend(slot);
                     steps.push(&step)?;
@@ -116,7 +133,11 @@ impl Undo {
             }
             Ok(())
         })?;
-        for (slot, step) in deletes {
+        if replaces {
+            // Wherever this undo stops, every row is then at a position that the next one knows it by.
+            last.sort_by_key(|(_, place, step)| if step.is_new { (0, *place) } else { (1, u64::MAX - place) });
+        }
+        for (slot, _, step) in last {
             flight.extend(slot);
             steps.push(&step)?;
         }
@@ -159,23 +180,32 @@ fn for_each_image<'i>(
     Ok(())
 }
 
+/// A row that the run added and that someone has worked on since is theirs now, and no later run removes it.
+fn give_up(state: &mut State, slot: Slot, is_there: bool) {
+    if is_there { state.ledger.set_flags(slot, Flags::NONE) } else { state.ledger.retire(slot) }
+}
+
 /// Makes the state forget that the row was synced, so that a later run looks at it again.
-fn rewind(state: &mut State, slot: Slot, image: &Step<'_>, inverse: Option<&Step<'_>>, fields: &[Field]) {
-    let mut flags =
-        state.ledger.flags(slot).only(Flags::MARKED | Flags::RESEND | Flags::EXISTS) | Flags::KNOWN | Flags::OWNED;
+fn rewind(
+    state: &mut State,
+    (slot, kept): (Slot, Flags),
+    image: &Step<'_>,
+    inverse: Option<&Step<'_>>,
+    fields: &[Field],
+) {
+    let mut flags = kept | Flags::OWNED;
     if image.unmarks {
         flags = flags | Flags::MARKED;
     }
     let doubt =
         inverse.map_or(Flags::NONE, |step| if step.op == Op::Delete { Flags::DELETING } else { Flags::RESTORING });
-    // A row that the run added and that someone has worked on since is theirs now, and no later run removes it.
-    let is_given_up = image.op == Op::Create && inverse.is_none();
-    state.ledger.set_flags(slot, if is_given_up { Flags::NONE } else { flags | doubt });
+    state.ledger.set_flags(slot, flags | doubt);
 
     let mut traces = state.ledger.traces(slot).to_vec();
     for ((cell, old), field) in inverse.iter().flat_map(|step| &step.cells).zip(&image.cells).zip(fields) {
         let column = Trace::column_id(&field.name);
-        if cell.written && !old.was_edit && traces.iter().any(|trace| trace.column == column) {
+        let has_history = image.op != Op::Delete && traces.iter().any(|trace| trace.column == column);
+        if cell.written && (old.was_ours || (has_history && !old.was_edit)) {
             traces.push(Trace {
                 column,
                 kind: TraceKind::Meant,
