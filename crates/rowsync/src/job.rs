@@ -1,8 +1,8 @@
 //! A pipeline with all that it takes to run unattended.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -14,7 +14,7 @@ use crate::RowLog;
 use crate::Schedule;
 use crate::notify::{self, Notifier, When};
 
-/// What tells one job from another: its name and its target.
+/// A job's name and target. Jobs that share both may not run at the same time.
 pub(crate) type Identity = (JobId, String);
 
 /// A [`Pipeline`] with the jobs that it needs, its schedule, its notifiers and its row log. Cloning it is cheap.
@@ -27,6 +27,8 @@ pub struct Job {
     pub(crate) schedule: Schedule,
     notifiers: Vec<(Arc<dyn Notifier>, When)>,
     log: Option<RowLog>,
+    /// Shared by clones, and empty unless the job was read from a file.
+    origin: Arc<Path>,
 }
 
 impl Job {
@@ -39,6 +41,7 @@ impl Job {
             schedule: Schedule::manual(),
             notifiers: Vec::new(),
             log: None,
+            origin: Path::new("").into(),
         }
     }
 
@@ -114,6 +117,18 @@ impl Job {
         (self.name().clone(), self.pipeline.target())
     }
 
+    /// Makes it the same job as any other that was read from this file.
+    #[cfg(feature = "job-file")]
+    pub(crate) fn read_from(self, file: &Path) -> Self {
+        Self { origin: file.into(), ..self }
+    }
+
+    /// Name and target alone do not tell: tenants' jobs can share both, and differ in their store.
+    fn is(&self, other: &Self) -> bool {
+        let is_one_file = !self.origin.as_os_str().is_empty() && self.origin == other.origin;
+        (is_one_file || Arc::ptr_eq(&self.origin, &other.origin)) && self.identity() == other.identity()
+    }
+
     /// Runs this job alone, unless there is an obstacle, then writes its log and sends its notices.
     async fn finish(&self, obstacle: Option<Error>, options: &RunOptions) -> Report {
         let obstacle = match (obstacle, &self.log) {
@@ -154,8 +169,8 @@ impl fmt::Debug for Job {
 
 /// Runs jobs in order, each after those that it needs and none twice, and gives a report for each that it came to.
 ///
-/// A failure stops only the jobs that need the one that failed. The options are for `jobs`, and not for those that they
-/// need.
+/// Clones of a job count as one. A failure stops only the jobs that need the one that failed. The options are for
+/// `jobs`, and not for those that they need.
 pub async fn run_jobs(jobs: &[Job], options: &RunOptions) -> Vec<Report> {
     let mut round = Round::new(jobs, options);
     for job in jobs {
@@ -168,35 +183,37 @@ pub async fn run_jobs(jobs: &[Job], options: &RunOptions) -> Vec<Report> {
 struct Round<'a> {
     asked: &'a [Job],
     options: &'a RunOptions,
-    /// Where each job's report is, or `None` while it waits for the jobs that it needs.
-    seen: HashMap<Identity, Option<usize>>,
+    /// The jobs that wait for those that they need.
+    waiting: Vec<&'a Job>,
+    /// The job of each report.
+    done: Vec<&'a Job>,
     reports: Vec<Report>,
 }
 
 impl<'a> Round<'a> {
     fn new(asked: &'a [Job], options: &'a RunOptions) -> Self {
-        Self { asked, options, seen: HashMap::new(), reports: Vec::new() }
+        Self { asked, options, waiting: Vec::new(), done: Vec::new(), reports: Vec::new() }
     }
 
-    async fn run(&mut self, job: &Job) -> Report {
-        let identity = job.identity();
-        match self.seen.get(&identity) {
-            Some(&Some(at)) => return self.reports[at].clone(),
-            Some(None) => {
-                let message = format!("the job {:?} needs itself. Break the cycle", job.name().as_str());
-                let error = Error::fix_job("NEEDS_CYCLE", message);
-                return Report::failed(job.name().clone(), job.pipeline.context().now(), error);
-            }
-            None => drop(self.seen.insert(identity.clone(), None)),
+    async fn run(&mut self, job: &'a Job) -> Report {
+        if let Some(at) = self.done.iter().position(|done| done.is(job)) {
+            return self.reports[at].clone();
         }
+        if self.waiting.iter().any(|waiting| waiting.is(job)) {
+            let message = format!("the job {:?} needs itself. Break the cycle", job.name().as_str());
+            let error = Error::fix_job("NEEDS_CYCLE", message);
+            return Report::failed(job.name().clone(), job.pipeline.context().now(), error);
+        }
+        self.waiting.push(job);
         let mut obstacle = None;
         for needed in &job.needs {
             obstacle = obstacle.or(unmet(&Box::pin(self.run(needed)).await));
         }
-        let is_asked = self.asked.iter().any(|asked| asked.identity() == identity);
+        self.waiting.pop();
+        let is_asked = self.asked.iter().any(|asked| asked.is(job));
         let options = if is_asked { self.options.clone() } else { RunOptions::default() };
         let report = job.finish(obstacle, &options).await;
-        self.seen.insert(identity, Some(self.reports.len()));
+        self.done.push(job);
         self.reports.push(report.clone());
         report
     }

@@ -1,5 +1,5 @@
 use rowsync::notify::When;
-use rowsync::{Remedy, Report, RunOptions, Status, run_jobs};
+use rowsync::{Job, MemoryStore, Remedy, Report, RunOptions, Status, run_jobs};
 
 use crate::rig::{Inbox, Rig};
 
@@ -13,6 +13,13 @@ async fn a_needed_job_runs_first_and_once() {
     let jobs = [first.job().needs(import.job()), second.job().needs(import.job()), import.job()];
     let reports = run_jobs(&jobs, &RunOptions::default()).await;
     assert_eq!(statuses(&reports), [("import", Status::Synced), ("first", Status::Synced), ("second", Status::Synced)]);
+}
+
+#[tokio::test]
+async fn tenants_jobs_with_one_name_and_one_target_all_run() {
+    let rig = Rig::new("roster");
+    let tenant = || Job::new(rig.pipeline.clone().state(MemoryStore::new(), "roster"));
+    assert_eq!(run_jobs(&[tenant(), tenant()], &RunOptions::default()).await.len(), 2);
 }
 
 #[tokio::test]

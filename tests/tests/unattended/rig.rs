@@ -50,6 +50,7 @@ impl Source for Export {
 pub struct Rig {
     pub table: MemorySink,
     pub pipeline: Pipeline,
+    job: Job,
     export: Export,
 }
 
@@ -61,11 +62,11 @@ impl Rig {
             .mapping(mapping())
             .upsert_by("Id")
             .state(MemoryStore::new(), name);
-        Self { table, pipeline, export }
+        Self { table, job: Job::new(pipeline.clone()), pipeline, export }
     }
 
     pub fn job(&self) -> Job {
-        Job::new(self.pipeline.clone())
+        self.job.clone()
     }
 
     pub fn export(&self, rows: &[[&str; 2]]) {

@@ -74,7 +74,8 @@ impl JobFile {
         if name.trim().is_empty() {
             return Err((*site.under("name").wrong("a job's name cannot be empty")).into());
         }
-        let parts = build::build(&keys, &name, &site)?;
+        let mut parts = build::build(&keys, &name, &site)?;
+        parts.job = parts.job.read_from(&real(&text.path));
         let needs = keys.needs.as_ref().map(|needed| {
             let (path, chain) = (site.path(needed), [waiting, &[real(&text.path)]].concat());
             let refuse = |message: &str| Err((*site.under("needs").wrong(message)).into());
