@@ -196,6 +196,15 @@ impl<'a> Row<'a> {
         })
     }
 
+    /// The bytes of a cell that holds text. It is quicker than [`Self::get`] for hashing and comparing.
+    #[inline(always)]
+    pub fn text_bytes(self, column: usize) -> Option<&'a [u8]> {
+        match self.cells.get(column)? {
+            &Cell::Text(start, end) => self.batch.text.as_bytes().get(start..end),
+            _ => None,
+        }
+    }
+
     /// A cell's value, with a failed cell as blank.
     #[inline(always)]
     pub fn get(self, column: usize) -> Value<'a> {

@@ -54,10 +54,17 @@ impl Pipeline {
             let (tools, queue) = (Arc::clone(&tools), shared.clone());
             offload(move || {
                 let ((program, digester), batch) = (&*tools, batch?);
-                let (rows, mapped) = (batch.len() as u64, program.apply(&batch));
-                drop(batch);
-                let digested = digester.digest(mapped.batch);
-                queue.here(|queue| queue.add(position, digested)).map(|()| (rows, mapped.matches))
+                let (matches, digested) = match digester.recall() {
+                    Some(mut recall) => {
+                        let mapped = program.apply_except(&batch, |line, fingerprint| recall.knows(line, fingerprint));
+                        (mapped.matches, recall.digest(mapped.batch))
+                    }
+                    None => {
+                        let mapped = program.apply(&batch);
+                        (mapped.matches, digester.digest(mapped.batch))
+                    }
+                };
+                queue.here(|queue| queue.add(position, digested)).map(|()| (batch.len() as u64, matches))
             })
         };
         let mut done = batches.enumerate().map(work).buffered(workers + 1);

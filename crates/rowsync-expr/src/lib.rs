@@ -5,6 +5,7 @@ mod check;
 mod diagnostic;
 mod env;
 mod eval;
+mod fingerprint;
 mod functions;
 mod join;
 mod lookup;

@@ -7,6 +7,7 @@ use rowsync_core::{Batch, MappedColumn, Problem, Row};
 use crate::Missing;
 use crate::check::Checked;
 use crate::eval::{Frame, Link, Node, Op, Run, Scratch};
+use crate::fingerprint::{Bytes, Inputs};
 use crate::lookup::Lookup;
 
 /// A [`Transform`](crate::Transform) bound to its sources' columns, with its lookup tables indexed.
@@ -18,6 +19,7 @@ pub struct Program {
     pub(crate) filter: Option<Checked>,
     pub(crate) columns: Vec<MappedColumn>,
     pub(crate) cells: Vec<Node>,
+    pub(crate) inputs: Option<Inputs>,
 }
 
 /// What a [`Program`] made of one batch.
@@ -58,6 +60,19 @@ impl Program {
     /// A row that a join or an error in the filter rejects still has the cells that could be computed, so that its key
     /// is known. A row that the source rejected stays rejected, and has none.
     pub fn apply(&self, batch: &Batch) -> Mapped {
+        self.pass(batch, None, |_, _| false)
+    }
+
+    /// Does as [`Self::apply`], but leaves out the rows that `skip` picks by their line and fingerprint.
+    ///
+    /// It is asked once about each row that [`Self::apply`] would give. Rows with equal fingerprints have equal mapped
+    /// values, in any run and timestamps aside. A row has none if it is rejected, or if the mapping compares data with the
+    /// clock, anonymizes, or calls an application's function.
+    pub fn apply_except(&self, batch: &Batch, skip: impl FnMut(u64, Option<u128>) -> bool) -> Mapped {
+        self.pass(batch, self.inputs.as_ref(), skip)
+    }
+
+    fn pass(&self, batch: &Batch, inputs: Option<&Inputs>, mut skip: impl FnMut(u64, Option<u128>) -> bool) -> Mapped {
         let text = String::with_capacity(batch.buffer().len());
         let mut pass = Pass {
             program: self,
@@ -66,8 +81,17 @@ impl Program {
             scratch: Scratch::default(),
             links: Vec::with_capacity(self.lookups.len()),
             key: String::new(),
+            bytes: Bytes::default(),
         };
-        batch.rows().for_each(|row| pass.row(row));
+        for row in batch.rows() {
+            let mut rejection = row.rejection().cloned();
+            if rejection.is_some() || pass.keeps(row, &mut rejection) {
+                let fingerprint = inputs.filter(|_| rejection.is_none()).and_then(|inputs| pass.fingerprint(row, inputs));
+                if !skip(row.line(), fingerprint) {
+                    pass.map(row, rejection);
+                }
+            }
+        }
         Mapped { batch: pass.out, matches: pass.matches }
     }
 }
@@ -86,22 +110,27 @@ struct Pass<'a> {
     scratch: Scratch,
     links: Vec<Link>,
     key: String,
+    bytes: Bytes,
 }
 
 impl Pass<'_> {
+    /// Joins and filters a row, and tells whether it stays.
     #[inline]
-    fn row(&mut self, row: Row<'_>) {
-        if let Some(problem) = row.rejection() {
-            return self.out.end_rejected_row(row.line(), problem.clone());
-        }
+    fn keeps(&mut self, row: Row<'_>, rejection: &mut Option<Problem>) -> bool {
         self.scratch.clear();
         self.links.clear();
-        let mut rejection = None;
-        if !(self.passes(row, false, &mut rejection)
-            && self.join(row, &mut rejection)
-            && self.passes(row, true, &mut rejection))
-        {
-            return;
+        self.passes(row, false, rejection) && self.join(row, rejection) && self.passes(row, true, rejection)
+    }
+
+    #[inline]
+    fn fingerprint(&mut self, row: Row<'_>, inputs: &Inputs) -> Option<u128> {
+        let Program { run, lookups, .. } = self.program;
+        inputs.fingerprint(&Frame { run, scratch: &self.scratch, row, lookups, links: &self.links }, &mut self.bytes)
+    }
+
+    fn map(&mut self, row: Row<'_>, rejection: Option<Problem>) {
+        if let Some(problem) = row.rejection() {
+            return self.out.end_rejected_row(row.line(), problem.clone());
         }
         let Program { run, lookups, cells, columns, .. } = self.program;
         let frame = Frame { run, scratch: &self.scratch, row, lookups, links: &self.links };

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Checked, Checker, Scope, Table, evaluate};
 use crate::diagnostic::Mistake;
 use crate::eval::{Run, Scratch, folded};
+use crate::fingerprint::Inputs;
 use crate::lookup::{CheckedJoin, Lookup};
 use crate::syntax::{is_name, references};
 use crate::{Diagnostics, Env, Functions, Join, Mapping, Place, Program, column_ref};
@@ -103,6 +104,7 @@ impl Transform {
             column
         });
         Ok(Program {
+            inputs: Inputs::of(self, &cells, (main, &schemas), env),
             run,
             lookups,
             filter,

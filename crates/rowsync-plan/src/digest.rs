@@ -7,7 +7,9 @@ use rowsync_core::{Batch, DateOrder, DecimalMark, Problem, Row, Value, WritePoli
 use sha2::{Digest as _, Sha256};
 
 use crate::Spec;
-use crate::wire::{put_bytes, put_value};
+use crate::recall::{Print, Prints};
+use crate::state::Slot;
+use crate::wire::{BLANK, put_bytes, put_cell, put_value};
 
 /// SHA-256 of a row, cut to 16 bytes.
 pub(crate) type Digest = [u8; 16];
@@ -32,6 +34,9 @@ pub struct Digester {
     compared: Vec<usize>,
     /// Has taken in one block that stands for the columns' names and settings.
     seeded: Sha256,
+    /// Makes prints depend on the same.
+    pub(crate) salt: u128,
+    pub(crate) prints: Option<Arc<Prints>>,
 }
 
 /// A batch of mapped rows with their keys and digests.
@@ -41,12 +46,16 @@ pub struct Digested {
     pub(crate) digests: Vec<Digest>,
     /// How many cells of each column are not blank.
     pub(crate) filled: Vec<u64>,
+    /// The rows' prints, if they have any.
+    pub(crate) prints: Vec<Print>,
+    /// The slot and line of the rows that were left out of the batch, since the target is known to hold them.
+    pub(crate) recalled: Vec<(Slot, u64)>,
     keys: String,
     key_ends: Vec<usize>,
 }
 
 impl Digester {
-    pub(crate) fn new(spec: Arc<Spec>) -> Self {
+    pub(crate) fn new(spec: Arc<Spec>, prints: Option<Prints>) -> Self {
         let name = |at: usize| spec.columns[at].name.trim().to_lowercase();
         let mut compared: Vec<usize> = (0..spec.columns.len()).filter(|&at| !spec.columns[at].is_timestamp()).collect();
         compared.sort_by_cached_key(|&at| (name(at), spec.columns[at].name.clone()));
@@ -81,7 +90,7 @@ impl Digester {
             );
         }
         let seeded = Sha256::new_with_prefix(format!("{:32}", "rowsync row 1")).chain_update(Sha256::digest(settings));
-        Self { spec, compared, seeded }
+        Self { spec, compared, salt: u128::from_le_bytes(cut(seeded.clone())), seeded, prints: prints.map(Arc::new) }
     }
 
     /// Digests a batch of mapped rows.
@@ -100,9 +109,9 @@ impl Digester {
             key_ends.push(keys.len());
             if row.problem().is_none() {
                 for &at in &self.compared {
-                    let value = row.get(at);
-                    filled[at] += u64::from(!value.is_blank());
-                    put_value(&mut bytes, &value);
+                    let start = bytes.len();
+                    put_cell(&mut bytes, row, at);
+                    filled[at] += u64::from(bytes[start] != BLANK);
                 }
             }
             ends.push(bytes.len());
@@ -116,7 +125,7 @@ impl Digester {
             });
             start = end;
         }
-        Digested { batch, digests, filled, keys, key_ends }
+        Digested { batch, digests, filled, prints: Vec::new(), recalled: Vec::new(), keys, key_ends }
     }
 }
 

@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod digest;
+mod draft;
 mod findings;
 mod guards;
 mod plan;
 mod planner;
+mod recall;
 mod resolve;
 mod signature;
 mod spec;
@@ -15,10 +17,12 @@ mod undo;
 mod wire;
 
 pub use digest::{Digested, Digester};
+pub use draft::{Draft, Wanted};
 pub use findings::{Cause, Conflict, ConflictKind, Counts, Findings, Reject, RowResult, RowStatus};
 pub use guards::{Age, Guard, Guards, JoinMatch, Limit, PlanId, Trip, Verdict};
 pub use plan::Plan;
-pub use planner::{Draft, Planner, Wanted};
+pub use planner::Planner;
+pub use recall::Recall;
 pub use signature::Signature;
 pub use spec::{Removal, Spec};
 pub use spool::Spool;

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rowsync_core::sink::{Action, Select};
-use rowsync_core::{Batch, Compare, Error, Key, Problem, Result, Row, WritePolicy};
+use rowsync_core::sink::Action;
+use rowsync_core::{Batch, Compare, Error, Problem, Result, Row, WritePolicy};
 
 use crate::digest::{Digest, write_key};
 use crate::findings::spelled_key;
+use crate::recall::{NO_PRINT, Print, Prints};
 use crate::signature::Signer;
 use crate::spool::Spooler;
 use crate::state::{Flags, Slot, Trace, TraceKind};
-use crate::wire::{put_number, put_value};
-use crate::{Conflict, ConflictKind, Digested, Digester, Findings, History, Removal, Signature, Spec, Spool, State};
+use crate::wire::{put_cell, put_number};
+use crate::{Conflict, ConflictKind, Digested, Digester, Draft, Findings, Spec, Spool, State};
 
 /// What this snapshot has shown of a key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub struct Planner {
     lines: Vec<u32>,
     likely: Slot,
     filled: Vec<u64>,
+    /// Unchanged rows whose print is not the one in the state.
+    reprinted: Vec<(Slot, Print)>,
     /// Rejected rows whose key cannot be trusted, any of which may be a row that seems to have left.
     unidentified: u64,
     /// The `keep-edits` columns by the id that traces use.
@@ -52,11 +55,13 @@ impl Planner {
     /// A planner that keeps changed rows in `spool` and others like it.
     pub fn with_spool(spec: Spec, mut state: State, spool: Box<dyn Spool>) -> Self {
         state.catch_up(&spec);
+        // Other jobs compare with live rows, and need every row's cells for that or for the Blanking guard.
+        let prints = (spec.upserts_blindly() && !spec.force).then(|| Prints::take(&mut state.ledger));
         let spec = Arc::new(spec);
         let traced = spec.columns.iter().enumerate().filter(|(_, column)| column.write == WritePolicy::KeepEdits);
         Self {
             traced: traced.map(|(at, column)| (Trace::column_id(&column.name), at)).collect(),
-            digester: Digester::new(Arc::clone(&spec)),
+            digester: Digester::new(Arc::clone(&spec), prints),
             signer: Signer::new(&spec.instance, !spec.action.is_keyed()),
             candidates: Spooler::new(spool),
             findings: Findings::new(spec.log_rows),
@@ -64,6 +69,7 @@ impl Planner {
             lines: vec![0; state.ledger.len() as usize],
             likely: 0,
             filled: vec![0; spec.columns.len()],
+            reprinted: Vec::new(),
             unidentified: 0,
             spec,
             state,
@@ -82,7 +88,7 @@ impl Planner {
 
     /// Takes the next mapped rows, already digested.
     pub fn add(&mut self, rows: &Digested) -> Result<()> {
-        self.findings.rows.read += rows.batch.len() as u64;
+        self.findings.rows.read += (rows.batch.len() + rows.recalled.len()) as u64;
         let most = self.spec.max_rows.min(i32::MAX as u64);
         if self.findings.rows.read > most {
             return Err(Error::fix_data(
@@ -92,18 +98,25 @@ impl Planner {
         }
         self.signer.add(&rows.digests);
         self.filled.iter_mut().zip(&rows.filled).for_each(|(total, more)| *total += more);
+        for &(slot, line) in &rows.recalled {
+            self.signer.add(std::slice::from_ref(self.state.ledger.digest(slot)));
+            if self.is_first(slot, line, |this| Some(this.state.ledger.owned_key(slot).to_string())) {
+                self.seen[slot as usize] = Seen::Unchanged;
+            }
+        }
         for (at, (row, digest)) in rows.batch.rows().zip(&rows.digests).enumerate() {
+            let print = rows.prints.get(at).unwrap_or(&NO_PRINT);
             match row.problem() {
-                _ if self.spec.action.is_keyed() => self.add_keyed(row, rows.key(at), digest)?,
+                _ if self.spec.action.is_keyed() => self.add_keyed(row, rows.key(at), digest, print)?,
                 Some(problem) => self.reject(row, problem),
-                None => self.spool(row, 0, digest)?,
+                None => self.spool(row, 0, digest, print)?,
             }
         }
         Ok(())
     }
 
     #[inline]
-    fn add_keyed(&mut self, row: Row<'_>, key: &[u8], digest: &Digest) -> Result<()> {
+    fn add_keyed(&mut self, row: Row<'_>, key: &[u8], digest: &Digest, print: &Print) -> Result<()> {
         if key.is_empty() {
             self.unidentified += 1;
             let problem = row.rejection().cloned().or_else(|| write_key(&self.spec, row, &mut String::new()).err());
@@ -118,18 +131,17 @@ impl Planner {
         } else {
             self.likely = slot + 1;
         }
-        if self.seen[at] != Seen::Not {
-            self.reject_repeat(row, at);
+        if !self.is_first(slot, row.line(), |this| spelled_key(&this.spec.key, |at| row.get(at))) {
             return Ok(());
         }
-        self.lines[at] = u32::try_from(row.line()).unwrap_or(u32::MAX);
         self.seen[at] = if let Some(problem) = row.problem() {
             self.reject(row, problem);
             Seen::Rejected
         } else if self.is_settled(row, slot, digest) {
+            self.reprinted.extend((*print != NO_PRINT).then_some((slot, *print)));
             Seen::Unchanged
         } else {
-            self.spool(row, slot, digest)?;
+            self.spool(row, slot, digest, print)?;
             Seen::Candidate
         };
         Ok(())
@@ -166,7 +178,19 @@ impl Planner {
         self.findings.reject(Some(row.line()), spelled_key(&self.spec.key, |at| row.get(at)), problem);
     }
 
-    fn reject_repeat(&mut self, row: Row<'_>, at: usize) {
+    /// Notes the line of a key's first row. A second one rejects both.
+    #[inline]
+    fn is_first(&mut self, slot: Slot, line: u64, key: impl FnOnce(&Self) -> Option<String>) -> bool {
+        let is_first = self.seen[slot as usize] == Seen::Not;
+        if is_first {
+            self.lines[slot as usize] = u32::try_from(line).unwrap_or(u32::MAX);
+        } else {
+            self.reject_repeat(slot as usize, line, key(self));
+        }
+        is_first
+    }
+
+    fn reject_repeat(&mut self, at: usize, line: u64, key: Option<String>) {
         let repeated = |other: u64| {
             let problem =
                 Problem::new("DUPLICATE_KEY", format!("line {other} has the same key, so neither row is synced"));
@@ -175,26 +199,33 @@ impl Planner {
                 _ => problem,
             }
         };
-        let (first, key) = (u64::from(self.lines[at]), spelled_key(&self.spec.key, |at| row.get(at)));
+        let first = u64::from(self.lines[at]);
         if std::mem::replace(&mut self.seen[at], Seen::Rejected) != Seen::Rejected {
-            self.findings.reject(Some(first), key.clone(), &repeated(row.line()));
+            self.findings.reject(Some(first), key.clone(), &repeated(line));
         }
-        self.findings.reject(Some(row.line()), key, &repeated(first));
+        self.findings.reject(Some(line), key, &repeated(first));
         self.unidentified += 1;
     }
 
-    fn spool(&mut self, row: Row<'_>, slot: Slot, digest: &Digest) -> Result<()> {
+    fn spool(&mut self, row: Row<'_>, slot: Slot, digest: &Digest, print: &Print) -> Result<()> {
         self.candidates.record(|out| {
             put_number(out, slot.into());
             put_number(out, row.line());
             out.extend_from_slice(digest);
-            (0..self.spec.columns.len()).for_each(|at| put_value(out, &row.get(at)));
+            out.extend_from_slice(print);
+            (0..self.spec.columns.len()).for_each(|at| put_cell(out, row, at));
         })
     }
 
     /// Ends the snapshot.
     pub fn finish(self) -> Result<Draft> {
-        let Self { spec, state, seen, findings, filled, unidentified, .. } = self;
+        let Self { spec, mut state, seen, findings, filled, unidentified, .. } = self;
+        if let Some(prints) = self.digester.prints {
+            state.ledger.prints = Arc::try_unwrap(prints).map_or_else(|shared| shared.by_slot.clone(), |own| own.by_slot);
+        }
+        for (slot, print) in self.reprinted {
+            state.ledger.set_digest(slot, *state.ledger.digest(slot), print);
+        }
         let signature = self.signer.finish();
         let current = |slot: &Slot| state.ledger.flags(*slot).only(Flags::KNOWN | Flags::HANDLED) == Flags::KNOWN;
         let absent =
@@ -217,90 +248,5 @@ impl Planner {
             unidentified,
             has_rows,
         })
-    }
-}
-
-/// The live rows that a [`Draft`] needs.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Wanted {
-    /// Every row.
-    All,
-    /// The rows with these keys.
-    Keys(Vec<Key>),
-}
-
-impl Wanted {
-    /// The same, as a sink is asked for it.
-    pub fn select(&self) -> Select<'_> {
-        match self {
-            Self::All => Select::All,
-            Self::Keys(keys) => Select::Keys(keys),
-        }
-    }
-}
-
-/// A snapshot that has been compared with the state, and not yet with the target.
-pub struct Draft {
-    pub(crate) spec: Arc<Spec>,
-    pub(crate) state: State,
-    pub(crate) signature: Signature,
-    pub(crate) findings: Findings,
-    pub(crate) candidates: Box<dyn Spool>,
-    pub(crate) seen: Vec<Seen>,
-    /// Known keys that the snapshot lacks, and whose removal is still to be dealt with.
-    pub(crate) absent: Vec<Slot>,
-    pub(crate) filled: Vec<u64>,
-    pub(crate) unidentified: u64,
-    /// Whether any row may need a change.
-    pub(crate) has_rows: bool,
-}
-
-impl Draft {
-    /// Whether the target has to be opened. If not, resolve the draft with [`Spec::untyped_fields`].
-    pub fn needs_target(&self) -> bool {
-        self.has_rows || self.removals().next().is_some()
-    }
-
-    /// The live rows to read for [`Self::resolve`], if any.
-    pub fn wanted(&self) -> Option<Wanted> {
-        if !self.spec.action.is_keyed() {
-            return self.compares_rows().then_some(Wanted::All);
-        }
-        let rows = (0..).zip(&self.seen).filter(|(_, seen)| **seen == Seen::Candidate).map(|(slot, _)| slot);
-        let slots = self.compares_rows().then_some(rows).into_iter().flatten().chain(self.removals());
-        let keys: Vec<Key> =
-            slots.filter(|_| self.spec.profile.reads).map(|slot| self.state.ledger.owned_key(slot)).collect();
-        (!keys.is_empty()).then_some(Wanted::Keys(keys))
-    }
-
-    /// What the job remembers besides its rows.
-    pub fn history(&self) -> &History {
-        self.state.history()
-    }
-
-    /// Whether source rows are compared with live ones, or are sent on the state's word.
-    pub(crate) fn compares_rows(&self) -> bool {
-        let Spec { profile, action, columns, .. } = &*self.spec;
-        let blind = match action {
-            Action::Upsert => {
-                profile.upserts
-                    && profile.compare == Compare::LastRun
-                    && columns.iter().all(|column| column.write == WritePolicy::Always)
-            }
-            Action::AppendAll => true,
-            _ => false,
-        };
-        self.has_rows && profile.reads && (!blind || profile.undo)
-    }
-
-    /// Whether rows are to be marked or deleted, but not in this run.
-    pub(crate) fn holds_back(&self) -> bool {
-        self.spec.removal != Removal::Keep && self.unidentified > 0
-    }
-
-    /// The rows to mark or delete in this run.
-    fn removals(&self) -> impl Iterator<Item = Slot> {
-        let removes = self.spec.removal != Removal::Keep && !self.holds_back();
-        self.absent.iter().copied().filter(move |&slot| removes && self.state.ledger.flags(slot).any(Flags::OWNED))
     }
 }

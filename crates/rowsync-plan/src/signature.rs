@@ -45,6 +45,7 @@ impl Signer {
         Self { hasher: Sha256::new_with_prefix(prefix), ordered, rows: 0, sum: 0 }
     }
 
+    #[inline]
     pub fn add(&mut self, digests: &[Digest]) {
         self.rows += digests.len() as u64;
         if self.ordered {

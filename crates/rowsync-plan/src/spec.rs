@@ -218,6 +218,13 @@ impl Spec {
         self.action == Action::Replace || column.blank.unwrap_or(self.profile.blank) == BlankPolicy::Clear
     }
 
+    /// Whether changed rows are sent whole, on the state's word, and the target's own rows play no part.
+    pub(crate) fn upserts_blindly(&self) -> bool {
+        let Profile { upserts, compare, undo, .. } = self.profile;
+        let always = self.columns.iter().all(|column| column.write == WritePolicy::Always);
+        self.action == Action::Upsert && upserts && compare == Compare::LastRun && !undo && always
+    }
+
     pub(crate) fn keeps_edits(&self) -> bool {
         self.columns.iter().any(|column| column.write == WritePolicy::KeepEdits)
     }

@@ -1,7 +1,9 @@
 //! The binary encoding of values. Digests and stored state both rest on it, so it cannot change within a format version.
 
-use rowsync_core::{Date, DateTime, Decimal, Error, Time, Value};
+use rowsync_core::{Date, DateTime, Decimal, Error, Row, Time, Value};
 
+pub(crate) const BLANK: u8 = 0;
+const TEXT: u8 = 1;
 const NEGATIVE: u8 = 0x80;
 
 #[inline]
@@ -24,10 +26,10 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 pub(crate) fn put_value(out: &mut Vec<u8>, value: &Value<'_>) {
     match value {
         Value::Text(text) if !text.is_empty() => {
-            out.push(1);
+            out.push(TEXT);
             put_bytes(out, text.as_bytes());
         }
-        Value::Blank | Value::Text(_) => out.push(0),
+        Value::Blank | Value::Text(_) => out.push(BLANK),
         Value::Bool(value) => out.push(2 + u8::from(*value)),
         Value::Number(number) => put_decimal(out, *number),
         Value::Date(date) => put_date(out, 5, *date),
@@ -38,6 +40,14 @@ pub(crate) fn put_value(out: &mut Vec<u8>, value: &Value<'_>) {
         Value::DateTime(local) => put_moment(out, 7, *local),
         Value::Instant(instant) => put_moment(out, 8, instant.utc()),
     }
+}
+
+/// Does as [`put_value`], without making a value of text first.
+#[inline(always)]
+pub(crate) fn put_cell(out: &mut Vec<u8>, row: Row<'_>, column: usize) {
+    let Some(text) = row.text_bytes(column) else { return put_value(out, &row.get(column)) };
+    out.push(TEXT);
+    put_bytes(out, text);
 }
 
 #[inline]
@@ -120,8 +130,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn value(&mut self) -> Result<Value<'a>, Malformed> {
         Ok(match self.byte()? {
-            0 => Value::Blank,
-            1 => self.text()?.into(),
+            BLANK => Value::Blank,
+            TEXT => self.text()?.into(),
             tag @ (2 | 3) => Value::Bool(tag == 3),
             4 => self.decimal()?.into(),
             5 => self.date()?.into(),

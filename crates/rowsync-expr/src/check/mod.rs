@@ -33,6 +33,8 @@ pub(crate) struct Reads {
     pub clock: bool,
     pub data: bool,
     pub joins: bool,
+    /// Whether it calls an application's function or an anonymizing one.
+    pub opaque: bool,
 }
 
 /// Checks the expressions of one transform, and gathers their mistakes.
@@ -216,6 +218,7 @@ impl<'a> Pass<'_, 'a> {
                 settings::apply(setting, &mut origin);
             }
         }
+        self.reads.opaque |= function.is_opaque();
         match function.needs {
             Needs::Clock => {
                 self.reads.clock = true;

@@ -21,6 +21,8 @@ pub(crate) use patterns::pieces;
 
 use crate::eval::{Call, ChoiceBody, Outcome, TextBody, ValueBody};
 
+const ANONYMIZING: &str = "Anonymizing";
+
 /// The functions that expressions may call: the built-in ones, and any that the application adds.
 #[derive(Debug, Clone)]
 pub struct Functions(Arc<Vec<Function>>);
@@ -33,7 +35,7 @@ impl Default for Functions {
             ("Numbers", numbers::functions()),
             ("Dates", dates::functions()),
             ("Logic", logic::functions()),
-            ("Anonymizing", anonymize::functions()),
+            (ANONYMIZING, anonymize::functions()),
         ];
         let all = families.into_iter().flat_map(|(family, all)| all.into_iter().map(move |f| Function { family, ..f }));
         Self(Arc::new(all.collect()))
@@ -102,6 +104,11 @@ pub(crate) enum Needs {
 }
 
 impl Function {
+    /// Whether it can change without a new release, or is there to hide its argument.
+    pub(crate) fn is_opaque(&self) -> bool {
+        matches!(self.body, Body::Custom(_)) || self.family == ANONYMIZING
+    }
+
     /// An application's own function, whose result is of the type `returns` if that is given.
     ///
     /// `body` gets the arguments converted to the types of `params`, or blank. It should depend on nothing else: a

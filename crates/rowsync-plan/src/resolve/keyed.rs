@@ -91,7 +91,7 @@ impl Resolver<'_> {
 
     fn carry_out(
         &mut self,
-        Candidate { slot, digest }: Candidate,
+        Candidate { slot, digest, print }: Candidate,
         step: &mut Step<'_>,
         row: Option<LiveRow<'_>>,
         fate: Fate,
@@ -120,7 +120,7 @@ impl Resolver<'_> {
         self.report_conflicts(step, row, &decided);
         let ledger = &mut self.draft.state.ledger;
         ledger.set_flags(slot, flags);
-        ledger.set_digest(slot, digest);
+        ledger.set_digest(slot, digest, print);
         let may_land = if flags.any(Flags::LATE) { ledger.traces(slot).to_vec() } else { Vec::new() };
         ledger.set_traces(slot, decided.traces);
         if !may_land.is_empty() {

@@ -14,6 +14,7 @@ use rowsync_core::{Compare, Error, Result, Value};
 
 use crate::digest::Digest;
 use crate::guards::{Figures, Share};
+use crate::recall::Print;
 use crate::spool::chunks;
 use crate::state::Slot;
 use crate::steps::{Step, StepWriter};
@@ -77,7 +78,7 @@ impl<'a> Resolver<'a> {
             while !reader.is_empty() {
                 let slot = reader.number()? as Slot;
                 step.reset(Some(reader.number()?));
-                let candidate = Candidate { slot, digest: reader.array()? };
+                let candidate = Candidate { slot, digest: reader.array()?, print: reader.array()? };
                 for cell in &mut step.cells[..self.spec.columns.len()] {
                     cell.value = reader.value()?;
                 }
@@ -110,11 +111,12 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// A spooled row's place in the ledger, and its digest.
+/// A spooled row's place in the ledger, its digest and its print.
 #[derive(Clone, Copy)]
 struct Candidate {
     slot: Slot,
     digest: Digest,
+    print: Print,
 }
 
 /// Whether writing `value` over `live` would change nothing.

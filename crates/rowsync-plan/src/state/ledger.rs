@@ -9,6 +9,7 @@ use hashbrown::hash_table::Entry as Bucket;
 use rowsync_core::{Error, Key, Result};
 
 use crate::digest::Digest;
+use crate::recall::{NO_PRINT, Print};
 
 /// A key's position in the ledger.
 pub(crate) type Slot = u32;
@@ -109,6 +110,8 @@ pub(crate) struct Ledger {
     key_ends: Vec<u32>,
     flags: Vec<Flags>,
     digests: Vec<Digest>,
+    /// What each digest was mapped from. It ends after the last slot that has a print.
+    pub prints: Vec<Print>,
     traces: HashMap<Slot, Vec<Trace>, RandomState>,
     /// Covers the first `index.len()` slots. Loading a base appends keys, and indexes them in one go.
     index: HashTable<Slot>,
@@ -219,9 +222,26 @@ impl Ledger {
         }
     }
 
-    pub fn set_digest(&mut self, slot: Slot, digest: Digest) {
-        if std::mem::replace(&mut self.digests[slot as usize], digest) != digest {
+    /// A digest never changes without its print, which would then vouch for other values.
+    pub fn set_digest(&mut self, slot: Slot, digest: Digest, print: Print) {
+        if std::mem::replace(&mut self.digests[slot as usize], digest) != digest || self.print(slot) != print {
+            self.put_print(slot, print);
             self.touch(slot);
+        }
+    }
+
+    pub fn print(&self, slot: Slot) -> Print {
+        self.prints.get(slot as usize).copied().unwrap_or(NO_PRINT)
+    }
+
+    #[inline]
+    pub fn put_print(&mut self, slot: Slot, print: Print) {
+        if let Some(held) = self.prints.get_mut(slot as usize) {
+            *held = print;
+        } else if print != NO_PRINT {
+            self.prints.reserve_exact(self.flags.capacity() - self.prints.len());
+            self.prints.resize(slot as usize, NO_PRINT);
+            self.prints.push(print);
         }
     }
 

@@ -3,10 +3,12 @@
 use rowsync_core::Result;
 
 use super::ledger::{Flags, Ledger, Slot, Trace, TraceKind};
+use crate::recall::NO_PRINT;
 use crate::wire::{Malformed, Reader, put_bytes, put_number};
 
 const SEGMENT_BYTES: usize = 1 << 20;
-/// Set in an entry's stored flags when traces follow.
+/// Set in an entry's stored flags when a print follows, and when traces do.
+const HAS_PRINT: u16 = 1 << 14;
 const HAS_TRACES: u16 = 1 << 15;
 
 /// What a segment's entries are.
@@ -26,10 +28,14 @@ pub(super) enum Role {
 pub(super) fn encode(ledger: &Ledger, role: Role, slots: impl Iterator<Item = Slot>, mut full: impl FnMut(&[u8])) {
     let mut out = vec![role as u8];
     for slot in slots {
-        let traces = ledger.traces(slot);
+        let (print, traces) = (ledger.print(slot), ledger.traces(slot));
+        let follows = if print == NO_PRINT { 0 } else { HAS_PRINT } | if traces.is_empty() { 0 } else { HAS_TRACES };
         put_bytes(&mut out, ledger.key(slot));
-        out.extend((ledger.flags(slot).0 | if traces.is_empty() { 0 } else { HAS_TRACES }).to_le_bytes());
+        out.extend((ledger.flags(slot).0 | follows).to_le_bytes());
         out.extend_from_slice(ledger.digest(slot));
+        if print != NO_PRINT {
+            out.extend_from_slice(&print);
+        }
         if !traces.is_empty() {
             put_number(&mut out, traces.len() as u64);
             for trace in traces {
@@ -65,13 +71,15 @@ pub(super) fn decode(
     let mut slot = 0;
     while !reader.is_empty() {
         let (key, stored, digest) = (reader.bytes()?, u16::from_le_bytes(reader.array()?), reader.array()?);
-        let flags = Flags(stored & !HAS_TRACES);
+        let print = if stored & HAS_PRINT == 0 { NO_PRINT } else { reader.array()? };
+        let flags = Flags(stored & !(HAS_PRINT | HAS_TRACES));
         if role == Role::Base {
             slot = ledger.append(key, flags, digest)?;
+            ledger.put_print(slot, print);
         } else {
             slot = ledger.intern(key, slot + 1)?;
             ledger.set_flags(slot, flags);
-            ledger.set_digest(slot, digest);
+            ledger.set_digest(slot, digest, print);
             since_base.push(slot);
             flight.extend((role != Role::Checkpoint).then_some(slot));
         }
