@@ -8,17 +8,36 @@ use rust_decimal::Decimal;
 
 use crate::{Date, DateTime, Instant, Problem, Time, Value};
 
+/// Where a cell's text is in the buffer, which is nowhere for a blank. Most cells are text, and every stage of a run
+/// moves them through the cache, so anything larger is kept [`Apart`].
 #[derive(Clone, Copy)]
-enum Cell {
-    Blank,
-    Text(usize, usize),
+struct Cell {
+    start: u32,
+    /// The length of the text, or else [`Self::APART`], and `start` is then a position among the cells kept apart.
+    length: u32,
+}
+
+impl Cell {
+    const APART: u32 = u32::MAX;
+    const BLANK: Self = Self { start: 0, length: 0 };
+
+    #[inline(always)]
+    fn span(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
+}
+
+#[derive(Clone)]
+enum Apart {
+    /// Text beyond the first 4 GiB.
+    Text(Range<usize>),
     Bool(bool),
     Number(Decimal),
     Date(Date),
     Time(Time),
     DateTime(DateTime),
     Instant(Instant),
-    Failed(usize),
+    Failed(Problem),
 }
 
 /// Rows of equal width. All their text shares one buffer.
@@ -32,7 +51,8 @@ pub struct Batch {
     text: String,
     cells: Vec<Cell>,
     lines: Vec<u64>,
-    failures: Vec<Problem>,
+    apart: Vec<Apart>,
+    has_failures: bool,
     /// By row, ascending.
     rejections: Vec<(usize, Problem)>,
 }
@@ -79,17 +99,23 @@ impl Batch {
     /// Adds a cell to the row being built.
     #[inline]
     pub fn push(&mut self, value: &Value<'_>) {
-        let cell = match value {
-            Value::Blank => Cell::Blank,
+        self.push_apart(match value {
+            Value::Blank => return self.cells.push(Cell::BLANK),
             Value::Text(text) => return self.push_with(|buffer| buffer.push_str(text)),
-            Value::Bool(value) => Cell::Bool(*value),
-            Value::Number(value) => Cell::Number(*value),
-            Value::Date(value) => Cell::Date(*value),
-            Value::Time(value) => Cell::Time(*value),
-            Value::DateTime(value) => Cell::DateTime(*value),
-            Value::Instant(value) => Cell::Instant(*value),
-        };
-        self.cells.push(cell);
+            Value::Bool(value) => Apart::Bool(*value),
+            Value::Number(value) => Apart::Number(*value),
+            Value::Date(value) => Apart::Date(*value),
+            Value::Time(value) => Apart::Time(*value),
+            Value::DateTime(value) => Apart::DateTime(*value),
+            Value::Instant(value) => Apart::Instant(*value),
+        });
+    }
+
+    #[inline]
+    fn push_apart(&mut self, cell: Apart) {
+        // More cells than this can count would take a hundred gigabytes in one batch.
+        self.cells.push(Cell { start: self.apart.len() as u32, length: Cell::APART });
+        self.apart.push(cell);
     }
 
     /// Adds a text cell made of what `write` appends to the buffer.
@@ -103,13 +129,17 @@ impl Batch {
     /// Adds a text cell that is already in the buffer.
     #[inline]
     pub fn push_span(&mut self, span: Range<usize>) {
-        self.cells.push(if span.is_empty() { Cell::Blank } else { Cell::Text(span.start, span.end) });
+        if span.end < Cell::APART as usize || span.is_empty() {
+            self.cells.push(Cell { start: span.start as u32, length: span.len() as u32 });
+        } else {
+            self.push_apart(Apart::Text(span));
+        }
     }
 
     /// Adds a cell that has no usable value.
     pub fn push_failed(&mut self, problem: Problem) {
-        self.cells.push(Cell::Failed(self.failures.len()));
-        self.failures.push(problem);
+        self.has_failures = true;
+        self.push_apart(Apart::Failed(problem));
     }
 
     /// Ends the row being built, filling it with blanks or cutting it to the batch's width. `line` is where the record
@@ -117,7 +147,7 @@ impl Batch {
     #[inline]
     pub fn end_row(&mut self, line: u64) {
         self.lines.push(line);
-        self.cells.resize(self.lines.len() * self.width, Cell::Blank);
+        self.cells.resize(self.lines.len() * self.width, Cell::BLANK);
     }
 
     /// Ends the row being built as a rejected one. Cells that were not pushed are blank, so a source that cannot tell
@@ -181,28 +211,29 @@ impl<'a> Row<'a> {
     /// A cell's value, or why it has none. A column past the last is blank.
     #[inline(always)]
     pub fn try_get(self, column: usize) -> Result<Value<'a>, &'a Problem> {
-        Ok(match self.cells.get(column) {
-            None | Some(Cell::Blank) => Value::Blank,
-            Some(&Cell::Text(start, end)) => {
-                Value::Text(Cow::Borrowed(self.batch.text.get(start..end).unwrap_or_default()))
-            }
-            Some(&Cell::Bool(value)) => Value::Bool(value),
-            Some(&Cell::Number(value)) => Value::Number(value),
-            Some(&Cell::Date(value)) => Value::Date(value),
-            Some(&Cell::Time(value)) => Value::Time(value),
-            Some(&Cell::DateTime(value)) => Value::DateTime(value),
-            Some(&Cell::Instant(value)) => Value::Instant(value),
-            Some(&Cell::Failed(at)) => return Err(&self.batch.failures[at]),
+        let text = |span| Value::Text(Cow::Borrowed(self.batch.text.get(span).unwrap_or_default()));
+        let cell = self.cells.get(column).unwrap_or(&Cell::BLANK);
+        Ok(match cell.length {
+            0 => Value::Blank,
+            Cell::APART => match &self.batch.apart[cell.start as usize] {
+                Apart::Text(span) => text(span.clone()),
+                Apart::Bool(value) => Value::Bool(*value),
+                Apart::Number(value) => Value::Number(*value),
+                Apart::Date(value) => Value::Date(*value),
+                Apart::Time(value) => Value::Time(*value),
+                Apart::DateTime(value) => Value::DateTime(*value),
+                Apart::Instant(value) => Value::Instant(*value),
+                Apart::Failed(problem) => return Err(problem),
+            },
+            _ => text(cell.span()),
         })
     }
 
-    /// The bytes of a cell that holds text. It is quicker than [`Self::get`] for hashing and comparing.
+    /// The bytes of a text cell, where they are quicker to come by than with [`Self::get`].
     #[inline(always)]
     pub fn text_bytes(self, column: usize) -> Option<&'a [u8]> {
-        match self.cells.get(column)? {
-            &Cell::Text(start, end) => self.batch.text.as_bytes().get(start..end),
-            _ => None,
-        }
+        let cell = self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART))?;
+        self.batch.text.as_bytes().get(cell.span())
     }
 
     /// A cell's value, with a failed cell as blank.
@@ -226,7 +257,7 @@ impl<'a> Row<'a> {
     /// The row's rejection, or else the problem of its first failed cell.
     #[inline]
     pub fn problem(self) -> Option<&'a Problem> {
-        let cells = if self.batch.failures.is_empty() { 0 } else { self.cells.len() };
+        let cells = if self.batch.has_failures { self.cells.len() } else { 0 };
         self.rejection().or_else(|| (0..cells).find_map(|column| self.try_get(column).err()))
     }
 }

@@ -13,7 +13,7 @@ use crate::{Env, Transform};
 /// The cells that a mapping reads.
 pub(crate) struct Inputs {
     /// Stands for the mapping, how the sources spell their values, and this release's functions.
-    recipe: [u8; 16],
+    recipe: u128,
     columns: Vec<usize>,
     joined: Vec<(usize, usize)>,
 }
@@ -35,7 +35,7 @@ impl Inputs {
         }
         // Should a compiler spell this otherwise, rows are merely mapped once more.
         let recipe = format!("{:?}", (env!("CARGO_PKG_VERSION"), transform, schemas, env.limits));
-        let recipe = xxh3_128(recipe.as_bytes()).to_le_bytes();
+        let recipe = xxh3_128(recipe.as_bytes());
         Some(Self { recipe, columns: Vec::from_iter(columns), joined: Vec::from_iter(joined) })
     }
 
@@ -43,7 +43,6 @@ impl Inputs {
     #[inline]
     pub fn fingerprint(&self, frame: &Frame<'_>, bytes: &mut Bytes) -> Option<u128> {
         bytes.0.clear();
-        bytes.write(&self.recipe);
         for &column in &self.columns {
             match frame.row.text_bytes(column) {
                 Some(text) => bytes.text(text),
@@ -53,7 +52,7 @@ impl Inputs {
         for &(join, column) in &self.joined {
             bytes.value(&frame.joined(join, column, &Origin::default()).ok()?);
         }
-        Some(xxh3_128(&bytes.0))
+        Some(xxh3_128(&bytes.0) ^ self.recipe)
     }
 }
 

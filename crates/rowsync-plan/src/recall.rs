@@ -2,57 +2,41 @@
 
 use rowsync_core::Batch;
 
-use crate::state::{Flags, Ledger, Slot};
+use crate::state::{Chains, Flags, Ledger, Slot};
 use crate::{Digested, Digester};
 
 /// A row's fingerprint as the state keeps it. All zeros stand for none.
 pub(crate) type Print = [u8; 12];
 
 pub(crate) const NO_PRINT: Print = [0; 12];
-const END: Slot = Slot::MAX;
 
 /// The prints of the rows that the target is known to hold. It does not change while a source is read.
-///
-/// Prints are hashes already, so plain chains index them several times faster than a general table does.
 pub(crate) struct Prints {
     pub by_slot: Vec<Print>,
-    /// The first slot of each bucket, and each slot's successor in its bucket. A slot that is not listed leads to itself.
-    first: Vec<Slot>,
-    next: Vec<Slot>,
+    index: Chains,
 }
 
 impl Prints {
     /// Takes the prints out of the ledger.
     pub fn take(ledger: &mut Ledger) -> Self {
         let by_slot = std::mem::take(&mut ledger.prints);
-        let mut first = vec![END; (by_slot.len() / 2).next_power_of_two()];
-        let link = |(slot, print): (Slot, &Print)| match *print != NO_PRINT && ledger.flags(slot).any(Flags::SYNCED) {
-            true => std::mem::replace(bucket(&mut first, print), slot),
-            false => slot,
-        };
-        let next = (0..).zip(&by_slot).map(link).collect();
-        Self { by_slot, first, next }
+        let mut index = Chains::with_room(by_slot.len());
+        let is_held = |slot, print: &Print| *print != NO_PRINT && ledger.flags(slot).any(Flags::SYNCED);
+        index.extend(by_slot.iter().zip(0..).map(|(print, slot)| is_held(slot, print).then(|| hash(print))));
+        Self { by_slot, index }
     }
 
     /// Trying `likely` first saves cache misses while rows keep their order.
     #[inline]
     fn find(&self, print: &Print, likely: Slot) -> Option<Slot> {
-        if self.by_slot.get(likely as usize) == Some(print) {
-            return (self.next[likely as usize] != likely).then_some(likely);
-        }
-        let listed = |slot: Slot| (slot != END).then_some(slot);
-        let first = listed(self.first[position(print, self.first.len())]);
-        std::iter::successors(first, |&slot| listed(self.next[slot as usize])).find(|&slot| self.by_slot[slot as usize] == *print)
+        let fits = |slot: &Slot| self.by_slot[*slot as usize] == *print;
+        (self.index.has(likely) && fits(&likely)).then_some(likely).or_else(|| self.index.slots(hash(print)).find(fits))
     }
 }
 
-fn bucket<'a>(first: &'a mut [Slot], print: &Print) -> &'a mut Slot {
-    &mut first[position(print, first.len())]
-}
-
 #[inline]
-fn position(&[a, b, c, d, ..]: &Print, buckets: usize) -> usize {
-    u32::from_le_bytes([a, b, c, d]) as usize & (buckets - 1)
+fn hash(&[a, b, c, d, ..]: &Print) -> u32 {
+    u32::from_le_bytes([a, b, c, d])
 }
 
 /// Sorts one batch's rows into those that the state knows and those that have to be mapped.

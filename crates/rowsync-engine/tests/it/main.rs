@@ -6,6 +6,7 @@ mod deliveries;
 mod guards;
 mod interruptions;
 mod policies;
+mod recall;
 mod rejects;
 mod removals;
 mod runs;

@@ -5,6 +5,7 @@ mod automap;
 mod catalogue;
 mod checking;
 mod custom;
+mod fingerprints;
 mod functions;
 mod joins;
 mod limits;

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry as Bucket;
+use foldhash::quality::RandomState;
 use rowsync_core::{Error, Key, Result};
 
+use super::Chains;
 use crate::digest::Digest;
 use crate::recall::{NO_PRINT, Print};
 
@@ -114,7 +113,7 @@ pub(crate) struct Ledger {
     pub prints: Vec<Print>,
     traces: HashMap<Slot, Vec<Trace>, RandomState>,
     /// Covers the first `index.len()` slots. Loading a base appends keys, and indexes them in one go.
-    index: HashTable<Slot>,
+    index: Chains,
     hasher: RandomState,
     /// Changed since the last commit. A slot may be listed twice.
     pub dirty: Vec<Slot>,
@@ -137,8 +136,8 @@ impl Ledger {
         self.key_ends.reserve(more);
         self.flags.reserve(more);
         self.digests.reserve(more);
-        if self.index.is_empty() {
-            self.index = HashTable::with_capacity(keys);
+        if self.index.room() < keys {
+            self.index = Chains::with_room(keys);
         }
     }
 
@@ -167,7 +166,7 @@ impl Ledger {
     }
 
     pub fn find(&self, key: &[u8]) -> Option<Slot> {
-        self.index.find(self.hasher.hash_one(key), |&slot| self.key(slot) == key).copied()
+        self.index.slots(self.hasher.hash_one(key) as u32).find(|&slot| self.key(slot) == key)
     }
 
     /// The key's slot, which is new if need be. Trying `likely` first saves a cache miss while rows keep their order.
@@ -176,22 +175,12 @@ impl Ledger {
         if likely < self.len() && self.key(likely) == key {
             return Ok(likely);
         }
-        if self.index.len() == self.index.capacity() {
-            // Growing in place would visit the keys in the order of their hashes, which misses the cache every time.
-            self.index = HashTable::with_capacity(self.flags.len() * 2 + 16);
+        if let Some(slot) = self.find(key) {
+            return Ok(slot);
         }
+        let slot = self.append(key, Flags::NONE, [0; 16])?;
         self.index_appended();
-        let Self { keys, key_ends, index, hasher, .. } = self;
-        let (hash, slot) = (hasher.hash_one(key), key_ends.len() as Slot);
-        let rehash = |&slot: &Slot| hasher.hash_one(key_at(keys, key_ends, slot));
-        match index.entry(hash, |&slot| key_at(keys, key_ends, slot) == key, rehash) {
-            Bucket::Occupied(found) => Ok(*found.get()),
-            Bucket::Vacant(vacant) => {
-                room_for(keys, key)?;
-                vacant.insert(slot);
-                self.append(key, Flags::NONE, [0; 16])
-            }
-        }
+        Ok(slot)
     }
 
     /// Adds a key that is known not to be there. It is not found until [`Self::index_appended`].
@@ -207,10 +196,11 @@ impl Ledger {
     #[inline]
     pub fn index_appended(&mut self) {
         let Self { keys, key_ends, index, hasher, .. } = self;
-        let hash = |&slot: &Slot| hasher.hash_one(key_at(keys, key_ends, slot));
-        for slot in index.len() as Slot..key_ends.len() as Slot {
-            index.insert_unique(hash(&slot), slot, hash);
+        if index.room() < key_ends.len() {
+            *index = Chains::with_room(key_ends.len() * 4);
         }
+        let slots = index.len()..key_ends.len() as Slot;
+        index.extend(slots.map(|slot| Some(hasher.hash_one(key_at(keys, key_ends, slot)) as u32)));
     }
 
     pub fn set_flags(&mut self, slot: Slot, flags: Flags) {

@@ -1,5 +1,6 @@
 //! What a job knows between runs, and its stored form: a head, a base and checkpoints.
 
+mod chains;
 mod flight;
 mod frame;
 mod head;
@@ -9,6 +10,7 @@ mod segment;
 use std::collections::{HashMap, HashSet};
 use std::{fmt, mem};
 
+pub(crate) use chains::Chains;
 pub(crate) use frame::Part;
 pub(crate) use head::{Appending, Approved, Head};
 pub use head::{Binding, History, RunRecord, Status, Undoable};

@@ -1,8 +1,8 @@
 //! The stored state: what it costs, and what is refused.
 
-use rowsync_core::Compare;
-use rowsync_core::sink::Action;
-use rowsync_plan::State;
+use rowsync_core::{Batch, Compare, Problem};
+use rowsync_core::sink::{Action, Outcome};
+use rowsync_plan::{Planner, State};
 
 use crate::model::{Row, World, spec};
 
@@ -77,4 +77,32 @@ fn a_newer_format_is_refused() {
     let error = world.state().unwrap_err();
     assert_eq!(error.code(), "NEWER_STATE");
     assert!(error.to_string().contains("format version 2"));
+}
+
+#[test]
+fn a_row_is_recalled_by_its_fingerprint_once_the_target_has_taken_it() {
+    let (spec, mut state) = (spec(Action::Upsert, Compare::LastRun), State::default());
+    let mut sync = |fingerprints: [u128; 2], refused: Option<u32>| {
+        let mut planner = Planner::new(spec.clone(), std::mem::take(&mut state));
+        let (digester, mut batch) = (planner.digester(), Batch::new(3));
+        let mut recall = digester.recall().unwrap();
+        let known = [0, 1].map(|row| recall.knows(row as u64, Some(fingerprints[row])));
+        (0..2).filter(|&row| !known[row as usize]).for_each(|row| batch.push_row(row, [row]));
+        planner.add(&recall.digest(batch)).unwrap();
+
+        let mut plan = planner.finish().unwrap().resolve(&spec.untyped_fields(), None).unwrap();
+        plan.begin();
+        for id in 0..plan.totals().changes() as u32 {
+            let refusal = (refused == Some(id)).then(|| Outcome::Rejected(Problem::new("NO", "no")));
+            plan.settle(id.into(), refusal.unwrap_or(Outcome::Created(None)));
+        }
+        plan.finish();
+        let changes = plan.totals().changes();
+        state = plan.into_state();
+        (known, changes)
+    };
+    assert_eq!(sync([10, 11], Some(1)), ([false, false], 2));
+    assert_eq!(sync([10, 11], None), ([true, false], 1));
+    assert_eq!(sync([10, 12], None), ([true, false], 0));
+    assert_eq!(sync([10, 12], None), ([true, true], 0));
 }
