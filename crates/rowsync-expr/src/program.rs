@@ -86,7 +86,8 @@ impl Program {
         for row in batch.rows() {
             let mut rejection = row.rejection().cloned();
             if rejection.is_some() || pass.keeps(row, &mut rejection) {
-                let fingerprint = inputs.filter(|_| rejection.is_none()).and_then(|inputs| pass.fingerprint(row, inputs));
+                let fingerprint =
+                    inputs.filter(|_| rejection.is_none()).and_then(|inputs| pass.fingerprint(row, inputs));
                 if !skip(row.line(), fingerprint) {
                     pass.map(row, rejection);
                 }

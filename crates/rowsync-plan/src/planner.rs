@@ -221,7 +221,8 @@ impl Planner {
     pub fn finish(self) -> Result<Draft> {
         let Self { spec, mut state, seen, findings, filled, unidentified, .. } = self;
         if let Some(prints) = self.digester.prints {
-            state.ledger.prints = Arc::try_unwrap(prints).map_or_else(|shared| shared.by_slot.clone(), |own| own.by_slot);
+            state.ledger.prints =
+                Arc::try_unwrap(prints).map_or_else(|shared| shared.by_slot.clone(), |own| own.by_slot);
         }
         for (slot, print) in self.reprinted {
             state.ledger.set_digest(slot, *state.ledger.digest(slot), print);

@@ -69,7 +69,8 @@ async fn a_job_that_recalls_rows_does_what_one_that_maps_them_all_does() {
         let (mut random, clock) = (fastrand::Rng::with_seed(seed), ManualClock::new(Instant::UNIX_EPOCH));
         let twins = ["trim([Id])", "same(trim([Id]))"]
             .map(|key| (key, Blind(Description::open_ended("map"), Arc::default()), MemoryStore::new()));
-        let mut rows: Vec<[String; 4]> = (0..12).map(|id| [&id.to_string(), "a", "1/2/2026", "N"].map(Into::into)).collect();
+        let mut rows: Vec<[String; 4]> =
+            (0..12).map(|id| [&id.to_string(), "a", "1/2/2026", "N"].map(Into::into)).collect();
         let (mut name, mut order, mut title) = ("upper([Name])", DateOrder::Mdy, "North");
         for day in 0..30 {
             let row = random.usize(..rows.len());
@@ -80,13 +81,16 @@ async fn a_job_that_recalls_rows_does_what_one_that_maps_them_all_does() {
                 "date" => rows[row][2] = pick(&["1/2/2026", "01/02/2026", "2/1/2026", "never"]).into(),
                 "code" => rows[row][3] = pick(&["N", "n", "S", "?"]).into(),
                 "shift" => rows[row].swap(1, 3),
-                "mapping" => name = pick(&["upper([Name])", "lower([Name])", "[Name] & if(year(today()) > 1970, '!', '')"]),
+                "mapping" => {
+                    name = pick(&["upper([Name])", "lower([Name])", "[Name] & if(year(today()) > 1970, '!', '')"])
+                }
                 "order" => order = if order == DateOrder::Mdy { DateOrder::Dmy } else { DateOrder::Mdy },
                 "lookup" => title = pick(&["North", "Northern", "_"]),
                 "turn" => rows.rotate_left(row),
                 _ => clock.advance(std::time::Duration::from_secs(200 * 86_400)),
             }
-            let schema = Schema::untyped(["Id", "Name", "Date", "Code"]).with_locale(&Locale::default().with_date_order(order));
+            let schema =
+                Schema::untyped(["Id", "Name", "Date", "Code"]).with_locale(&Locale::default().with_date_order(order));
             let export = MemorySource::empty(schema);
             export.set_rows(rows.clone());
 
@@ -94,7 +98,10 @@ async fn a_job_that_recalls_rows_does_what_one_that_maps_them_all_does() {
             for (key, sink, store) in &twins {
                 let mapping = [("Id", *key), ("Name", name), ("Date", "date([Date])"), ("School", "school.[Title]")];
                 let pipeline = Pipeline::new(export.clone(), sink.clone())
-                    .join(Join::new("school", "Code").with_min_match(0.0), source(&format!("Code,Title / N,{title} / S,South")))
+                    .join(
+                        Join::new("school", "Code").with_min_match(0.0),
+                        source(&format!("Code,Title / N,{title} / S,South")),
+                    )
                     .mapping(Mapping::from_iter(mapping))
                     .functions(functions.clone())
                     .upsert_by("Id")

@@ -1,7 +1,7 @@
 //! The stored state: what it costs, and what is refused.
 
-use rowsync_core::{Batch, Compare, Problem};
 use rowsync_core::sink::{Action, Outcome};
+use rowsync_core::{Batch, Compare, Problem};
 use rowsync_plan::{Planner, State};
 
 use crate::model::{Row, World, spec};
