@@ -7,9 +7,9 @@ use crate::recall::NO_PRINT;
 use crate::wire::{Malformed, Reader, put_bytes, put_number};
 
 const SEGMENT_BYTES: usize = 1 << 20;
-/// Set in an entry's stored flags when a print follows, and when traces do.
-const HAS_PRINT: u16 = 1 << 14;
-const HAS_TRACES: u16 = 1 << 15;
+/// The two bits below an entry's stored flags say what follows its digest.
+const HAS_PRINT: u64 = 1;
+const HAS_TRACES: u64 = 2;
 
 /// What a segment's entries are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub(super) fn encode(ledger: &Ledger, role: Role, slots: impl Iterator<Item = Sl
         let (print, traces) = (ledger.print(slot), ledger.traces(slot));
         let follows = if print == NO_PRINT { 0 } else { HAS_PRINT } | if traces.is_empty() { 0 } else { HAS_TRACES };
         put_bytes(&mut out, ledger.key(slot));
-        out.extend((ledger.flags(slot).0 | follows).to_le_bytes());
+        put_number(&mut out, u64::from(ledger.flags(slot).0) << 2 | follows);
         out.extend_from_slice(ledger.digest(slot));
         if print != NO_PRINT {
             out.extend_from_slice(&print);
@@ -70,9 +70,9 @@ pub(super) fn decode(
     }
     let mut slot = 0;
     while !reader.is_empty() {
-        let (key, stored, digest) = (reader.bytes()?, u16::from_le_bytes(reader.array()?), reader.array()?);
+        let (key, stored, digest) = (reader.bytes()?, reader.number()?, reader.array()?);
         let print = if stored & HAS_PRINT == 0 { NO_PRINT } else { reader.array()? };
-        let flags = Flags(stored & !(HAS_PRINT | HAS_TRACES));
+        let flags = Flags(u16::try_from(stored >> 2).map_err(|_| Malformed)?);
         if role == Role::Base {
             slot = ledger.append(key, flags, digest)?;
             ledger.put_print(slot, print);

@@ -40,8 +40,8 @@ fn a_rows_entry_in_the_base() {
     plan.finish();
     let base = plan.state_mut().commit().put.remove(0);
 
-    let hex: String = base.bytes[10..31].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex: String = base.bytes[10..32].iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(&base.bytes[..10], b"rowsync\0\x01\0");
     // The segment's role, the key with its length, the flags, and the digest.
-    assert_eq!(hex, concat!("00", "0131", "0710", "7ab1c3024e7ff9f02af73b8e5c3357b1"));
+    assert_eq!(hex, concat!("00", "0131", "9c8001", "7ab1c3024e7ff9f02af73b8e5c3357b1"));
 }
