@@ -90,8 +90,8 @@ impl Api {
             400 | 403 if gmail && (reply.status() == 403 || status.status == "FAILED_PRECONDITION") => {
                 Error::reconnect(
                     "NO_MAILBOX",
-                    "the login cannot read this mailbox. A service account needs `user` and domain-wide delegation, and any \
-                 other login must be that of the mailbox's owner",
+                    "the login cannot read this mailbox. A service account needs `user` and domain-wide delegation, \
+                     and any other login must be that of the mailbox's owner",
                 )
             }
             _ if gmail => reply.error(),
@@ -106,8 +106,8 @@ impl Api {
             404 => Error::fix_job("NO_SPREADSHEET", "there is no such spreadsheet. Check its URL or id"),
             400 if status.status == "FAILED_PRECONDITION" => Error::fix_job(
                 "NOT_A_GOOGLE_SHEET",
-                "the file is an uploaded Excel file, which the Sheets API cannot open. Use File > Save as Google Sheets, \
-                 and give the new file's URL",
+                "the file is an uploaded Excel file, which the Sheets API cannot open. Use File > Save as Google \
+                 Sheets, and give the new file's URL",
             ),
             400 if says("protected cell") => Error::fix_job(
                 "PROTECTED_RANGE",

@@ -102,8 +102,8 @@ impl Google {
         Self::new(Login::Stored(Credentials::Refresh([client_id.into(), client_secret.into(), refresh_token.into()])))
     }
 
-    /// Takes tokens from the application. `project` and `user` are any names for the Google Cloud project and the person
-    /// that the tokens belong to: logins that share [`Self::limiters`] and a name share that quota.
+    /// Takes tokens from the application. `project` and `user` are any names for the Google Cloud project and the
+    /// person that the tokens belong to: logins that share [`Self::limiters`] and a name share that quota.
     pub fn provider(provider: impl TokenProvider + 'static, project: &str, user: &str) -> Self {
         let account = Account { project: project.to_owned(), user: user.to_owned(), address: None };
         Self::new(Login::Provided(Tokens::new(provider), account))
@@ -151,7 +151,8 @@ impl Google {
         Self { limiters, ..self }
     }
 
-    /// The Sheets quota for reads, and separately for writes, if it is not 60 a minute for a user and 300 for a project.
+    /// The Sheets quota for reads, and separately for writes, if it is not 60 a minute for a user and 300 for a
+    /// project.
     #[must_use]
     pub fn quota(self, user: Quota, project: Quota) -> Self {
         Self { user_quota: user, project_quota: project, ..self }

@@ -104,8 +104,8 @@ impl<'a> Mailbox<'a> {
             _ if unverified > 0 => Error::fix_job(
                 "UNVERIFIED_SENDER",
                 format!(
-                    "Gmail could not confirm that the matching e-mails are from {from}. Ask the sender to set up DKIM or \
-                     SPF, or set `verify_sender = false`"
+                    "Gmail could not confirm that the matching e-mails are from {from}. Ask the sender to set up DKIM \
+                     or SPF, or set `verify_sender = false`"
                 ),
             ),
             Some(_) => Error::retry(

@@ -45,8 +45,8 @@ impl GmailSource {
         Self { attachment: Some(pattern.into()), seen: Seen::default(), ..self }
     }
 
-    /// Whether Gmail must have confirmed the sender's domain, by DMARC, DKIM or SPF. By default it must, since anyone can
-    /// put any address on a message.
+    /// Whether Gmail must have confirmed the sender's domain, by DMARC, DKIM or SPF. By default it must, since anyone
+    /// can put any address on a message.
     pub fn verify_sender(self, verify_sender: bool) -> Self {
         Self { verify_sender, seen: Seen::default(), ..self }
     }

@@ -123,8 +123,8 @@ impl TokenProvider for OAuth {
 pub(super) fn advice(error: &str, description: &str) -> Option<&'static str> {
     Some(match error {
         "unauthorized_client" => {
-            "For delegation, a Workspace admin must grant the service account's client id the scope that the job needs: \
-             spreadsheets to write, spreadsheets.readonly to read, or gmail.readonly"
+            "For delegation, a Workspace admin must grant the service account's client id the scope that the job \
+             needs: spreadsheets to write, spreadsheets.readonly to read, or gmail.readonly"
         }
         "invalid_client" => "Check the OAuth client's id and secret",
         _ if description.contains("JWT Signature") => "The key is wrong or was deleted. Make a new one",

@@ -12,8 +12,8 @@ use crate::api::Api;
 
 const STRUCTURE: &str = "properties(title,timeZone),namedRanges(name,range),\
     developerMetadata(metadataId,metadataKey,metadataValue),\
-    sheets(properties(sheetId,title,hidden,gridProperties),merges,developerMetadata(metadataId,metadataKey,metadataValue),\
-    protectedRanges(range,warningOnly,requestingUserCanEdit,unprotectedRanges))";
+    sheets(properties(sheetId,title,hidden,gridProperties),merges,developerMetadata(metadataId,metadataKey,\
+    metadataValue),protectedRanges(range,warningOnly,requestingUserCanEdit,unprotectedRanges))";
 
 /// One spreadsheet, as one run reaches it.
 #[derive(Clone)]

@@ -214,7 +214,10 @@ impl Cell {
 
     /// Its value, such that writing it back would change nothing.
     pub fn value(&self) -> Value<'_> {
-        let exact = |serial: f64, moment: &Value<'_>| matches!(Content::of(moment).0, Content::Number(again) if (again - serial).abs() < 2e-11);
+        let exact = |serial: f64, moment: &Value<'_>| match Content::of(moment).0 {
+            Content::Number(again) => (again - serial).abs() < 2e-11,
+            _ => false,
+        };
         self.value_by(|number| {
             self.format.moment(number).filter(|moment| exact(number, moment)).unwrap_or_else(|| decimal(number))
         })

@@ -17,8 +17,8 @@ impl Link {
         match link {
             Some(link) if link.id == "e" || link.id.starts_with("2PACX-") => Err(Error::fix_job(
                 "PUBLISHED_LINK",
-                "a link from \"Publish to web\" does not say which spreadsheet it shows. Open the spreadsheet itself, and \
-                 give the URL in the address bar",
+                "a link from \"Publish to web\" does not say which spreadsheet it shows. Open the spreadsheet itself, \
+                 and give the URL in the address bar",
             )),
             Some(link) => Ok(link),
             None => Err(Error::fix_job(

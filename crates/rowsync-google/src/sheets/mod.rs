@@ -19,7 +19,8 @@ const HALF_REPLACED: &str = "rowsync.replacing";
 
 fn half_replaced(title: &str) -> Error {
     let message = format!(
-        "another job has replaced only part of tab {title:?}. Run that job again, with `--force` if it finds nothing to do"
+        "another job has replaced only part of tab {title:?}. Run that job again, with `--force` if it finds \
+         nothing to do"
     );
     Error::retry("HALF_REPLACED", message)
 }

@@ -51,8 +51,9 @@ impl Windows {
             Also::Note => ",note",
         };
         let mask = format!(
-            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),data(startRow,rowData(values(\
-             userEnteredValue,effectiveValue,effectiveFormat.numberFormat.type,dataValidation.condition.type{also}))))"
+            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),data(startRow,\
+             rowData(values(userEnteredValue,effectiveValue,effectiveFormat.numberFormat.type,\
+             dataValidation.condition.type{also}))))"
         );
         let tab = sheet.properties.clone();
         let step = (window_cells / tab.size.columns.max(1)).max(1);

@@ -5,6 +5,7 @@ mod conformance;
 mod cost;
 mod faults;
 mod gmail;
+mod gspread;
 mod login;
 mod moves;
 mod outside;

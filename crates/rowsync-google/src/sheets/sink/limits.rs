@@ -22,8 +22,8 @@ pub(super) fn check_size(book: &Book, table: &Table, new_rows: u64, limit: usize
         format!("a tab has at most {MOST_COLUMNS} columns, and the job maps {}. Map fewer", size.columns)
     } else if new_rows > 0 && cells > limit as u64 {
         format!(
-            "{new_rows} more rows in tab {title:?} would bring the spreadsheet to {cells} cells, and its limit is {limit}. \
-             Empty cells count too, so delete unused columns, rows or tabs"
+            "{new_rows} more rows in tab {title:?} would bring the spreadsheet to {cells} cells, and its limit is \
+             {limit}. Empty cells count too, so delete unused columns, rows or tabs"
         )
     } else {
         return Ok(());

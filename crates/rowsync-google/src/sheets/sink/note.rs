@@ -64,8 +64,8 @@ impl Note {
         let mut json = Vec::new();
         let note = GzDecoder::new(note).read_to_end(&mut json).ok().and_then(|_| serde_json::from_slice(&json).ok());
         note.ok_or_else(|| {
-            let message = "the job's journal holds a write that this Sheets sink cannot read. Finish it with the target \
-                           and the version that began it, or forget the job's state";
+            let message = "the job's journal holds a write that this Sheets sink cannot read. Finish it with the \
+                           target and the version that began it, or forget the job's state";
             Error::fix_job("BAD_NOTE", message)
         })
     }

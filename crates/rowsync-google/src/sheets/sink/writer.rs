@@ -185,8 +185,8 @@ impl Writer {
             if repair.is_empty() {
                 return Ok(());
             }
-            let text = "the tab was rearranged while it was being written. Rows that were hit by mistake are back as they \
-                        were read, so check any that someone edited at that moment";
+            let text = "the tab was rearranged while it was being written. Rows that were hit by mistake are back as \
+                        they were read, so check any that someone edited at that moment";
             self.document.api.context.note("repair", text);
             let (table, edits) = (Arc::clone(&self.table), Arc::clone(&repair));
             let requests = blocking(move || Requests::new(&table, Lacks::Nothing, &edits)).await?;
