@@ -94,6 +94,7 @@ async fn no_cell_value_reaches_tracing() {
 #[tokio::test]
 async fn control_characters_are_spelled_out() {
     let desk = Desk::new(TO_FEED).await;
+    let ours = regex::Regex::new("\x1b\\[[0-9;]*m|\n").unwrap();
     let odd = "\x1b]0;x\x07\u{9b}2J\u{202e}\x7f\x08\r";
     desk.write("export.csv", format!("Record ID,\"N{odd}a\"\n\"K{odd}1\",\"V{odd}1\"\n\"D{odd}1\",1\n\"D{odd}1\",2\n"));
     for words in [
@@ -105,7 +106,6 @@ async fn control_characters_are_spelled_out() {
     ] {
         for flag in ["", " --json"] {
             let ran = Ran::of(desk.bare(&format!("{words}{flag}")).env("CLICOLOR_FORCE", "1"));
-            let ours = regex::Regex::new("\x1b\\[[0-9;]*m|\n").unwrap();
             let text = ours.replace_all(&(ran.out + &ran.err), "").into_owned();
             assert!(
                 text.contains("2J") && !text.contains(|c: char| c.is_control() || c == '\u{202e}'),

@@ -91,3 +91,21 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(&path).map(drop).map_err(Into::into)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job_file::Host;
+
+    #[test]
+    fn a_rotated_token_is_what_the_next_login_reads() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("token"), "\u{feff}old\r\n").unwrap();
+        let (file, host) = (text::Text::new(folder.path().join("job.toml"), String::new()), Host::new(|_| None));
+        let (site, place) = (Site::new(&file, &host), SecretAt::File("token".into()));
+        let read = place.reader("refresh_token", &site);
+        assert_eq!(read().unwrap().expose_secret(), "old");
+        place.writer(&site).unwrap()("new".into()).unwrap();
+        assert_eq!(read().unwrap().expose_secret(), "new");
+    }
+}
