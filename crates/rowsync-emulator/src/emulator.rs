@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
-use std::{fmt, io};
+use std::{fmt, io, thread};
 
 use wiremock::MockServer;
 
@@ -18,7 +18,7 @@ use crate::{Fault, Request, Services, When, lock, mocks};
 pub struct Emulator {
     server: Arc<Server>,
     url: String,
-    _http: Arc<MockServer>,
+    http: Option<Arc<MockServer>>,
 }
 
 impl Emulator {
@@ -103,6 +103,14 @@ impl Emulator {
     }
 }
 
+impl Drop for Emulator {
+    /// wiremock's drop blocks on a tokio lock, which is never granted in a task that has spent its cooperative budget.
+    fn drop(&mut self) {
+        let http = self.http.take();
+        let _ = thread::spawn(move || drop(http)).join();
+    }
+}
+
 impl fmt::Debug for Emulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Emulator").field("url", &self.url).finish_non_exhaustive()
@@ -156,7 +164,7 @@ impl Builder {
             after: Script::new(),
         });
         mocks::mount(&server, &http).await;
-        Ok(Emulator { server, url: http.uri(), _http: http })
+        Ok(Emulator { server, url: http.uri(), http: Some(http) })
     }
 }
 

@@ -1,8 +1,10 @@
 //! The server around the services.
 #![cfg(target_os = "linux")]
 
+use std::time::Duration;
+
 use rowsync_emulator::Emulator;
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, coop};
 
 fn resident_mib() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -29,4 +31,19 @@ async fn requests_do_not_pile_up_in_memory_and_each_is_answered() {
     // The margin is for the tests that run beside this one.
     let grown = resident_mib().saturating_sub(before);
     assert!(grown < 320, "640 MiB of requests left {grown} MiB behind");
+}
+
+#[test]
+fn a_busy_task_can_drop_the_emulator() {
+    let (dropped, news) = std::sync::mpsc::channel();
+    let task = async move {
+        let emulator = Emulator::start().await;
+        while coop::has_budget_remaining() {
+            coop::consume_budget().await;
+        }
+        drop(emulator);
+        dropped.send(()).unwrap();
+    };
+    std::thread::spawn(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(task));
+    news.recv_timeout(Duration::from_secs(60)).expect("the drop hangs");
 }
