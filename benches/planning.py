@@ -69,24 +69,29 @@ def expect_counts(program: str, found: dict[str, int], rows: int, day: int) -> N
     expect(f"{program}'s counts", {name: found[name] for name in wanted}, wanted)
 
 
-def pairs(peer: str, rows: int, day: int) -> int:
-    """Fewer of the runs that take long."""
-    if day == 1 or rows > 1_000_000:
-        return 3 if rows <= 1_000_000 or (day, peer) == (2, "Polars") else 1
-    return 3 if peer == "Python" and rows > 100_000 else 7
+def turns(peer: str, rows: int, day: int) -> int:
+    """Runs that take long are repeated less."""
+    if rows > 1_000_000:
+        return 3 if (peer, day) == ("Polars", 2) else 1
+    if peer == "Python" and rows > 100_000:
+        return 3 if day == 2 else 1
+    return 9 if day == 2 else 3
 
 
 def compare(rows: int, day: int, kept: Path) -> list[list[object]]:
-    """Each peer's runs alternate with rowsync's, and a ratio is the median over those pairs."""
+    """The programs take turns. Each run of a peer is paired with rowsync's run of that round."""
+    progress(f"planning {rows:,} rows, day {day}")
     ours: list[Run] = []
-    lines = []
-    for peer in PEERS:
-        progress(f"planning {rows:,} rows, day {day}, against {peer}")
-        runs = [(run_rowsync(rows, day, kept), run_peer(peer, rows, day, kept)) for _ in range(pairs(peer, rows, day))]
-        ours += [own for own, _ in runs]
-        ratio = median(theirs.seconds / own.seconds for own, theirs in runs)
-        lines.append([peer, rows, *figures([theirs for _, theirs in runs]), f"{ratio:.1f}x"])
-    return [["**rowsync**", rows, *figures(ours), ""], *lines]
+    theirs: dict[str, list[Run]] = {peer: [] for peer in PEERS}
+    while due := [peer for peer in PEERS if len(ours) < turns(peer, rows, day)]:
+        ours.append(run_rowsync(rows, day, kept))
+        for peer in due:
+            theirs[peer].append(run_peer(peer, rows, day, kept))
+    lines = [["**rowsync**", rows, *figures(ours), ""]]
+    for peer, runs in theirs.items():
+        ratio = median(run.seconds / own.seconds for own, run in zip(ours, runs, strict=False))
+        lines.append([peer, rows, *figures(runs), f"{ratio:.1f}x"])
+    return lines
 
 
 def figures(runs: Sequence[Run]) -> list[object]:

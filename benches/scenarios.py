@@ -7,7 +7,7 @@ from measure import BINARY, LIBRARY, Run, print_table, progress
 from services import Services
 from trial import Scenario, Trial
 
-SMALL, REMOTE, LOCAL = 1_000, 20_000, 200_000
+SMALL, REMOTE, LOCAL = 1_000, 20_000, 100_000
 SCENARIOS = (
     Scenario("CSV to feed", LOCAL),
     Scenario("xlsx to feed", REMOTE, source="xlsx"),
