@@ -242,9 +242,14 @@ impl Row {
     }
 
     pub fn get_mut(&mut self, column: usize) -> &mut Cell {
+        &mut self.cells_mut(column + 1)[column]
+    }
+
+    /// Its cells, with blanks added to make at least `width`.
+    pub fn cells_mut(&mut self, width: usize) -> &mut [Cell] {
         let cells = Arc::make_mut(&mut self.0);
-        cells.resize_with(cells.len().max(column + 1), Cell::default);
-        &mut cells[column]
+        cells.resize_with(cells.len().max(width), Cell::default);
+        cells
     }
 
     /// Whether it holds more than unticked checkboxes and formulas, which people fill down far past their data.

@@ -62,7 +62,7 @@ impl Edits {
             edits.changes.push((change.id(), change.op(), row));
             match (change.op(), row) {
                 (Op::Create, _) => {
-                    let mut new = Row::default();
+                    let mut new = Row::new(Vec::with_capacity(table.mapped.len()));
                     for (field, value) in change.cells() {
                         let column = places.column(field)?;
                         *new.get_mut(column) = cell_for(&value, table.key.contains(&column));

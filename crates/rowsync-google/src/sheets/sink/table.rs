@@ -20,6 +20,10 @@ pub(super) struct Table {
 }
 
 impl Table {
+    pub fn new(tab: Properties, header: usize, rows: Vec<Row>) -> Self {
+        Self { tab, header, rows, mapped: Vec::new(), key: Vec::new() }
+    }
+
     /// Reads the rows above `end`.
     pub async fn read(document: &Document, tab: &Properties, header: usize, end: usize, window: usize) -> Result<Self> {
         let sheet = Sheet { properties: tab.clone(), ..Sheet::default() };
@@ -30,7 +34,7 @@ impl Table {
                 rows.extend(more);
             }
         }
-        Ok(Self { tab: windows.tab, header, rows, ..Self::default() })
+        Ok(Self::new(windows.tab, header, rows))
     }
 
     pub fn cell(&self, row: usize, column: usize) -> &Cell {
@@ -70,7 +74,7 @@ impl Table {
     pub fn completed(&self, mut rows: Vec<Row>) -> Vec<Row> {
         let (end, model, count) = (self.end(), self.model(), rows.len());
         let width = rows.iter().chain(self.rows.get(model)).map(|row| row.cells().len()).max().unwrap_or(0);
-        for column in 0..width {
+        let inheritance = |column: usize| {
             let above = self.cell(model, column);
             let formula = self.filled_down(model, column).filter(|_| !self.mapped.contains(&column));
             let formula = formula.map(|formula| formula.stretched(&self.tab.title, end, count));
@@ -78,13 +82,15 @@ impl Table {
             let spills = !self.key.contains(&column)
                 && ((above.is_computed() && !above.entered.is_formula())
                     || [self.header, self.header + 1].iter().any(|row| holds_array(self.cell(*row, column))));
-            let mut format = above.format;
-            for (at, row) in (end..).zip(&mut rows) {
-                let cell = row.get_mut(column);
-                format = cell.format.over(format).unwrap_or(format);
-                (cell.format, cell.computed) = (format, None);
-                cell.entered = match (std::mem::take(&mut cell.entered), &formula) {
-                    _ if spills => Content::Blank,
+            (above.format, formula, spills)
+        };
+        let mut columns: Vec<_> = (0..width).map(inheritance).collect();
+        for (at, row) in (end..).zip(&mut rows) {
+            for (cell, (format, formula, spills)) in row.cells_mut(width).iter_mut().zip(&mut columns) {
+                *format = cell.format.over(*format).unwrap_or(*format);
+                (cell.format, cell.computed) = (*format, None);
+                cell.entered = match (std::mem::take(&mut cell.entered), formula) {
+                    _ if *spills => Content::Blank,
                     (Content::Blank, Some(formula)) => Content::Formula(Box::new(formula.at(at))),
                     (own, _) => own.moved_to(at),
                 };
@@ -101,6 +107,16 @@ impl Table {
         // A running total differs in its first row.
         let near_top = row <= self.header + 2 && formula_in(self.header + 1).is_some();
         (near_top || repeats(row - 1) || repeats(row + 1)).then_some(formula)
+    }
+}
+
+impl Drop for Table {
+    /// Freeing a large tab's cells takes long enough to hold up the other tasks of an async thread.
+    fn drop(&mut self) {
+        if let (true, Ok(runtime)) = (self.rows.len() > 1000, tokio::runtime::Handle::try_current()) {
+            let rows = std::mem::take(&mut self.rows);
+            runtime.spawn_blocking(move || drop(rows));
+        }
     }
 }
 

@@ -52,7 +52,7 @@ impl OpenTab {
                 (table.await?, Lacks::Nothing)
             }
             (Err(_), Some(title)) if !spec.established => {
-                (Table { tab: new_tab(&book, title, header), header, ..Table::default() }, Lacks::Tab)
+                (Table::new(new_tab(&book, title, header), header, Vec::new()), Lacks::Tab)
             }
             (Err(missing), _) => return Err(missing),
         };
