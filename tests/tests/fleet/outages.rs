@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rowsync::postgres::sqlx::postgres::PgPoolOptions;
 use rowsync::postgres::{PostgresSource, PostgresStore};
 use rowsync::{Event, Guards, Limit, MemorySink, OnRemoved, Pipeline, Remedy, Report, Status};
 
@@ -14,10 +15,13 @@ const ROWS: u64 = 30_000;
 async fn people(postgres: &Postgres) -> (Pipeline, MemorySink) {
     postgres.execute("CREATE TABLE people AS SELECT id, 1 AS parts FROM generate_series(1, 30000) id").await;
     postgres.execute("ALTER TABLE people ADD PRIMARY KEY (id)").await;
-    let source = PostgresSource::new(&postgres.pool, "SELECT id, 12 / parts AS share FROM people ORDER BY id");
+    // Each call to a database that is down waits this long.
+    let pool =
+        PgPoolOptions::new().acquire_timeout(Duration::from_secs(3)).connect_lazy(&postgres.server.url()).unwrap();
+    let source = PostgresSource::new(&pool, "SELECT id, 12 / parts AS share FROM people ORDER BY id");
     let (table, mut guards) = (MemorySink::new(["id", "share"]), Guards::default());
     (guards.max_removed, guards.allow_empty) = (Limit::Percent(100.0), true);
-    let store = PostgresStore::new(&postgres.pool).lease_lifetime(Duration::from_secs(3));
+    let store = PostgresStore::new(pool).lease_lifetime(Duration::from_secs(3));
     let pipeline = Pipeline::new(source, table.clone()).upsert_by("id").on_removed(OnRemoved::Delete);
     (pipeline.guards(guards).state(store, "people"), table)
 }

@@ -1,9 +1,11 @@
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use rowsync::files::{CsvSink, CsvSource};
 use rowsync::google::{Google, SheetSink, SheetSource};
-use rowsync::{Job, OnBadRow, Pipeline, RowLog, Status};
+use rowsync::{Job, ManualClock, OnBadRow, Pipeline, RowLog, Status};
 use rowsync_emulator::Emulator;
 
 use crate::rig::Rig;
@@ -98,7 +100,9 @@ async fn the_tab_is_never_the_source_or_the_target_however_it_is_named() {
     let (google, book) = (Google::emulator(emulator.url()).unwrap(), emulator.google().create_spreadsheet("Vendors"));
     let (from, to) = (book.add_tab("In", [["Id"], ["a"]]), book.add_tab("Out", [["Id"]]));
     let source = SheetSource::new(google.clone(), book.id()).tab("In");
-    let pipeline = Pipeline::new(source, SheetSink::new(google.clone(), book.id()).tab("Out")).upsert_by("Id");
+    let pipeline = Pipeline::new(source, SheetSink::new(google.clone(), book.id()).tab("Out"))
+        .upsert_by("Id")
+        .clock(Arc::new(ManualClock::new(SystemTime::now().into())));
     for (log, id) in [(&from, "b"), (&to, "c")] {
         from.add_row([id]);
         let job = Job::new(pipeline.clone()).row_log(RowLog::new(SheetSink::new(google.clone(), log.url())));

@@ -131,7 +131,9 @@ fn undelivered(error: &smtp::Error, to: &Mailbox) -> Error {
         Some(code) => Error::retry("SMTP_BUSY", format!("the mail server cannot take the mail to {to} now ({code})")),
         None if error.is_response() => Error::fix_job("SMTP_FAILED", "the server does not speak SMTP. Check its port"),
         None => {
-            Error::retry("SMTP_FAILED", format!("the mail server cannot be used ({error}). Check its URL and port"))
+            let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+            let cause = causes.last().unwrap_or(error);
+            Error::retry("SMTP_FAILED", format!("the mail server cannot be used ({cause}). Check its URL and port"))
         }
     }
 }
