@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod batch;
+#[cfg(feature = "tokio")]
+mod blocking;
 mod clock;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -26,6 +28,8 @@ mod value;
 pub use async_trait::async_trait;
 pub use batch::{Batch, Row};
 #[cfg(feature = "tokio")]
+pub use blocking::blocking;
+#[cfg(feature = "tokio")]
 pub use clock::SystemClock;
 pub use clock::{Clock, ManualClock};
 pub use context::Context;
@@ -34,7 +38,7 @@ pub use error::{Error, Problem, Remedy, Result};
 pub use key::{Key, KeyRule};
 pub use locale::{DateOrder, DecimalMark, Locale, TimeZone};
 pub use memory::{MemorySink, MemorySource, MemoryStore};
-pub use names::{Found, find_name, nearest_name};
+pub use names::{Found, find_name, fold_name, nearest_name};
 pub use policy::{BlankPolicy, Compare, MappedColumn, WritePolicy};
 pub use rust_decimal::Decimal;
 pub use schema::{Column, Schema};

@@ -13,7 +13,8 @@ pub enum Found {
     Many(usize, usize),
 }
 
-fn folded(name: &str) -> String {
+/// The form in which two spellings of one name are equal: trimmed, in NFC and in lower case. Stored state depends on it.
+pub fn fold_name(name: &str) -> String {
     name.trim().nfc().flat_map(char::to_lowercase).collect()
 }
 
@@ -29,8 +30,8 @@ pub fn find_name<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str> + Cl
     };
     match search(&|name| name.trim() == wanted.trim()) {
         Found::None => {
-            let wanted = folded(wanted);
-            search(&|name| folded(name) == wanted)
+            let wanted = fold_name(wanted);
+            search(&|name| fold_name(name) == wanted)
         }
         exact => exact,
     }
@@ -38,9 +39,9 @@ pub fn find_name<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str> + Cl
 
 /// The name that `wanted` is most likely a misspelling or an older spelling of, if any is close.
 pub fn nearest_name<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wanted = folded(wanted);
+    let wanted = fold_name(wanted);
     let likeness = |name: &str| {
-        let name = folded(name);
+        let name = fold_name(name);
         let nested = name.len().min(wanted.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
         strsim::normalized_damerau_levenshtein(&wanted, &name).max(if nested { 0.6 } else { 0.0 })
     };

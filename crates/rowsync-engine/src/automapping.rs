@@ -62,3 +62,13 @@ impl Pipeline {
         find_name(target, self.transform.mapping.targets()) != Found::None
     }
 }
+
+/// The error for a job that maps nothing itself, and of which automap pairs nothing.
+pub(crate) fn nothing_in_common(target: &Description) -> Error {
+    let message = format!(
+        "no column is mapped: none of the target's {} has a name like one of the source's. Add a mapping, or, if the \
+         target's header is below a title, set its `header_row`",
+        target.fields.len()
+    );
+    Error::fix_job("BAD_SETTING", message)
+}

@@ -46,7 +46,7 @@ impl Input {
             (None, _) => Ok(None),
             (Some(most), Some(at)) => Ok(Some(Age { name, age: now.since(at), most })),
             (Some(_), None) => {
-                Err(Error::fix_job("BAD_SETTINGS", format!("{name} cannot tell how old it is. Remove its `max_age`")))
+                Err(Error::fix_job("BAD_SETTING", format!("{name} cannot tell how old it is. Remove its `max_age`")))
             }
         }
     }
@@ -98,7 +98,10 @@ impl crate::Pipeline {
             while let Some(batch) = context.unless_cancelled(reading.batches.try_next()).await?.map_err(within)? {
                 rows += batch.len() as u64;
                 if rows > self.max_rows {
-                    let message = format!("its table has more than {} rows, which is the job's limit", self.max_rows);
+                    let message = format!(
+                        "its table has more than {} rows, which is the job's limit (`[limits] rows`)",
+                        self.max_rows
+                    );
                     return Err(within(Error::fix_data("TOO_MANY_ROWS", message)));
                 }
                 batches.push(batch);

@@ -2,20 +2,15 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{Result, blocking};
 
-/// Starts `work` on a blocking thread at once, and gives its result when awaited.
+/// Starts `work` on a blocking thread at once, within the current span, and gives its result when awaited.
 pub(crate) fn offload<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> impl Future<Output = Result<T>> + Send {
     let span = tracing::Span::current();
-    let task = tokio::task::spawn_blocking(move || span.in_scope(work));
-    async move {
-        task.await.unwrap_or_else(|stopped| match stopped.try_into_panic() {
-            Ok(panic) => std::panic::resume_unwind(panic),
-            Err(_) => Err(Error::retry("CANCELLED", "the runtime is shutting down. The next run goes on from here")),
-        })
-    }
+    let task = blocking(move || span.in_scope(work));
+    async move { task.await? }
 }
 
 /// A large value that is worked on only from blocking threads. Clones share it.

@@ -84,6 +84,9 @@ pub struct Report {
     /// The job's last run before this one that was not cancelled.
     #[serde(skip)]
     pub previous: Option<RunRecord>,
+    /// Whether the next run tries the rejected rows again.
+    #[serde(skip)]
+    pub(crate) retries: bool,
 }
 
 impl Report {
@@ -116,6 +119,7 @@ impl Report {
             started,
             log: None,
             previous: None,
+            retries: true,
         }
     }
 
@@ -164,7 +168,9 @@ impl Report {
     fn summary(&self) -> String {
         let mut sentences = vec![self.rows.to_string()];
         if !self.causes.is_empty() {
-            sentences.push(format!("Rejected: {}. The next run tries them again", self.named_causes()));
+            let next =
+                if self.retries { "The next run tries them again" } else { "With no key, they are not sent again" };
+            sentences.push(format!("Rejected: {}. {next}", self.named_causes()));
         } else if self.status == Status::Partial {
             sentences.push("The target did not confirm every change. The next run sends those again".into());
         }

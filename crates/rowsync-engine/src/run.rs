@@ -7,9 +7,13 @@ use rowsync_expr::Transform;
 use rowsync_plan::{Age, Binding, Draft, Plan, Spec, State, Status};
 use tracing::Instrument;
 
+use crate::automapping::nothing_in_common;
 use crate::offload::offload;
 use crate::session::Session;
 use crate::{Event, Failure, OnBadRow, Pipeline, Report, RunOptions};
+
+/// How many runs try the rows of one delivery that the target refuses, before later deliveries go ahead.
+const DELIVERY_TRIES: usize = 3;
 
 impl Pipeline {
     /// Brings the target in step with the source.
@@ -33,6 +37,11 @@ impl Pipeline {
     /// Reports what [`Self::run_with`] would do.
     pub async fn plan_with(&self, options: &RunOptions) -> Result<Report, Failure> {
         self.sync(options, true).instrument(tracing::info_span!("plan", job = %self.job)).await
+    }
+
+    /// Whether a later delivery does not make up for an earlier one.
+    fn takes_every_delivery(&self, action: Action) -> bool {
+        self.input.partial || matches!(action, Action::AppendAll | Action::AppendNew)
     }
 
     async fn sync(&self, options: &RunOptions, dry_run: bool) -> Result<Report, Failure> {
@@ -60,12 +69,20 @@ impl Session<'_> {
         self.pipeline.transform.check_env(&self.pipeline.env_with_secret(self.report.started).await?)?;
         loop {
             let snapshot = self.read_for_target(action, options).await?;
-            let more = snapshot.delivery.more;
-            self.apply(snapshot).await?;
+            let Delivery { more, cursor, .. } = snapshot.delivery.clone();
+            let is_done = self.apply(snapshot).await?;
+            if self.report.status == Status::Partial && cursor.is_some() && self.pipeline.takes_every_delivery(action) {
+                let fate = if is_done {
+                    "a rejected row is not tried again once a later delivery has been read"
+                } else {
+                    "later deliveries wait while the target's refusals are tried again, in up to 3 runs"
+                };
+                self.context.note("deliveries", fate);
+            }
             if more && self.report.dry_run {
                 self.context.note("deliveries", "later deliveries are waiting, and this is the plan of the oldest");
             }
-            if !more || self.report.dry_run || self.report.status == Status::Blocked {
+            if !more || !is_done {
                 return Ok(());
             }
             self.next_delivery();
@@ -110,7 +127,7 @@ impl Session<'_> {
         let mut request = ReadRequest::new(self.context.clone());
         request.wanted = pipeline.wanted(state.history().automap.as_deref().filter(|_| !options.remap));
         request.cursor = state.history().cursor.clone();
-        request.every_delivery = pipeline.input.partial || matches!(action, Action::AppendAll | Action::AppendNew);
+        request.every_delivery = pipeline.takes_every_delivery(action);
         let reading = pipeline.input.open(&request).await?;
         lookups.ages.extend(pipeline.input.age("the source".into(), &reading.delivery, now)?);
 
@@ -156,6 +173,9 @@ impl Session<'_> {
         decided.take_if(|_| remap || !self.pipeline.automaps());
         if let Some(target) = target.filter(|_| self.pipeline.automaps()) {
             let mut found = self.pipeline.pair_columns(source, target.describe());
+            if decided.is_none() && found.matched.is_empty() && self.pipeline.transform.mapping.is_empty() {
+                return Err(nothing_in_common(target.describe()));
+            }
             let decided = decided.get_or_insert_with(|| found.matched.clone());
             found.matched.retain(|(column, _)| decided.iter().all(|(known, _)| known != column));
             found.unmatched.retain(|left| decided.iter().all(|(known, _)| *known != left.column));
@@ -164,9 +184,10 @@ impl Session<'_> {
         self.pipeline.transform_with(decided.as_deref().unwrap_or_default(), source)
     }
 
-    /// Makes the plan, puts it to the guards, and carries it out.
-    async fn apply(&mut self, snapshot: Snapshot) -> Result<()> {
+    /// Makes the plan, puts it to the guards, and carries it out. Says whether the job is done with this delivery.
+    async fn apply(&mut self, snapshot: Snapshot) -> Result<bool> {
         let Snapshot { draft, spec, delivery, ages, bound, .. } = snapshot;
+        let past_runs = draft.history().runs.clone();
         let (mut target, fields) = bound.unzip();
         let fields = fields.unwrap_or_else(|| spec.untyped_fields());
         let mut plan = self.resolve(draft, target.as_mut(), fields).instrument(tracing::debug_span!("compare")).await?;
@@ -187,15 +208,33 @@ impl Session<'_> {
         } else if is_spoiled {
             let why =
                 if spec.layout().action.is_keyed() { "`on_bad_row` is \"stop\"" } else { "the action has no key" };
-            let message =
+            let mut message =
                 format!("nothing was written, since {why} and rows were rejected: {}", self.report.named_causes());
+            if delivery.cursor.is_some() && self.pipeline.takes_every_delivery(spec.layout().action) {
+                message += ". Later deliveries wait behind this one: delete it, or leave it out of the source's query";
+            }
             return Err(Error::fix_data("BAD_ROWS", message));
         }
-        match (self.report.dry_run, verdict.blocked) {
-            (true, _) => self.show(plan, target).await,
-            (false, true) => Ok(()),
-            (false, false) => self.carry_out(plan, target, |history| history.cursor = delivery.cursor).await,
+        if self.report.dry_run {
+            return self.show(plan, target).await.map(|()| false);
         }
+        if verdict.blocked {
+            return Ok(false);
+        }
+
+        // A refusal may pass, and no later delivery would bring the row again.
+        let tries =
+            past_runs.iter().filter(|run| run.status == Status::Partial && run.plan == self.report.plan).count();
+        let action = spec.layout().action;
+        let waits = action.is_keyed() && self.pipeline.takes_every_delivery(action) && tries + 1 < DELIVERY_TRIES;
+        let remember = move |plan: &mut Plan| {
+            let is_done = !waits || plan.has_landed();
+            if is_done {
+                plan.state_mut().history_mut().cursor = delivery.cursor;
+            }
+            is_done
+        };
+        self.carry_out(plan, target, remember).await
     }
 
     async fn resolve(&self, draft: Draft, target: Option<&mut Box<dyn Target>>, fields: Vec<Field>) -> Result<Plan> {

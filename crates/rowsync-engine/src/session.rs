@@ -70,6 +70,11 @@ impl<'p> Session<'p> {
         let mut target = self.pipeline.open_sink(action, state.history(), &self.context).await?;
         let instance = &target.describe().instance;
         if state.history().binding.as_ref().is_none_or(|binding| binding.instance != *instance) {
+            if state.history().established {
+                let message = "the job's state is of another target, so it starts anew: rows are adopted by key, none is \
+                               removed, and earlier runs cannot be undone. Two jobs must not share a name";
+                self.context.note("new_baseline", message);
+            }
             state.bind(Binding::new(self.pipeline.target(), instance));
         }
         match state.note_part() {
@@ -112,12 +117,12 @@ impl<'p> Session<'p> {
     }
 
     /// Journals the plan, has the target write it, and stores the state that follows, with what `remember` adds to it.
-    pub async fn carry_out(
+    pub async fn carry_out<T: Send + 'static>(
         &mut self,
         plan: Plan,
         target: Option<Box<dyn Target>>,
-        remember: impl FnOnce(&mut History) + Send + 'static,
-    ) -> Result<()> {
+        remember: impl FnOnce(&mut Plan) -> T + Send + 'static,
+    ) -> Result<T> {
         let (steps, writes) = (plan.steps(), plan.writes());
         let (total, action) = (steps.totals().changes(), steps.layout().action);
         let plan = Offloaded::new(plan);
@@ -140,6 +145,7 @@ impl<'p> Session<'p> {
 
         let (findings, landed) = plan.with(|plan| Ok((plan.outcome()?, plan.written()))).await?;
         self.report.take(findings);
+        self.report.retries = self.report.undo || action != Action::AppendAll;
         if let Err(error) = written {
             // Outcomes that cannot be stored stay in doubt, which is safe, and the first error says more.
             let _ = journal.catch_up().await;
@@ -149,9 +155,8 @@ impl<'p> Session<'p> {
         let record = self.report.record();
         let finish = move |plan: &mut Plan| {
             plan.finish();
-            remember(plan.state_mut().history_mut());
             plan.state_mut().record(record);
-            Ok(())
+            Ok(remember(plan))
         };
         journal.commit(finish).await
     }
@@ -159,7 +164,8 @@ impl<'p> Session<'p> {
     /// Records a run that did not reach the end of its plan, gives up the lease, and completes the report.
     pub async fn end(mut self, result: Result<()>) -> Result<Report, Failure> {
         result.err().into_iter().for_each(|error| self.report.fail(error));
-        if matches!(self.report.status, Status::Failed | Status::Blocked) && !self.report.dry_run {
+        let never_began = self.report.error.as_ref().is_some_and(|error| error.code() == "NOTHING_TO_UNDO");
+        if matches!(self.report.status, Status::Failed | Status::Blocked) && !self.report.dry_run && !never_began {
             if self.report.previous.is_none() {
                 let head = self.keeper.head().await;
                 self.report.previous = head.ok().and_then(|state| previous(&state));

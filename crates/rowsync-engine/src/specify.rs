@@ -1,7 +1,7 @@
 //! Fills in a pipeline's defaults from its sink and its state, for the planner.
 
 use rowsync_core::sink::{Action, Field, Target};
-use rowsync_core::{Compare, Error, Instant, MappedColumn, Result};
+use rowsync_core::{Compare, Error, Instant, MappedColumn, Result, fold_name};
 use rowsync_plan::{Binding, History, Spec};
 
 use crate::{KeyCase, Pipeline, RunOptions};
@@ -9,7 +9,7 @@ use crate::{KeyCase, Pipeline, RunOptions};
 impl Pipeline {
     /// The action, if there is one and the sink can carry it out.
     pub(crate) fn action(&self) -> Result<Action> {
-        let refuse = |message: String| Err(Error::fix_job("BAD_SETTINGS", message));
+        let refuse = |message: String| Err(Error::fix_job("BAD_SETTING", message));
         let profile = self.sink.profile();
         match self.action {
             None => refuse("the job has no action. Choose upsert, update, append or replace".into()),
@@ -69,7 +69,7 @@ impl Pipeline {
 
     fn binding(&self, instance: &str) -> Binding {
         let mut binding = Binding::new(self.target(), instance);
-        binding.key = self.key.iter().map(|name| name.trim().to_lowercase()).collect();
+        binding.key = self.key.iter().map(|name| fold_name(name)).collect();
         binding.ignore_case = self.key_case == KeyCase::Insensitive;
         binding
     }

@@ -7,10 +7,7 @@ use rowsync_core::{Error, Result};
 
 /// Runs `work` off the async threads. It runs to its end even if the future is dropped.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let runtime = tokio::runtime::Handle::try_current()
-        .map_err(|_| Error::fix_job("NO_RUNTIME", "file sinks and stores must be used within a tokio runtime"))?;
-    let stopped = |_| Error::retry("IO", "a file operation was stopped before it ended. Run again");
-    runtime.spawn_blocking(work).await.map_err(stopped)?
+    rowsync_core::blocking(work).await?
 }
 
 /// Turns a failure to `verb` a file into an error that says what to do.

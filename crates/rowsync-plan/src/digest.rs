@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rowsync_core::sink::Action;
-use rowsync_core::{Batch, DateOrder, DecimalMark, Problem, Row, Value, WritePolicy};
+use rowsync_core::{Batch, DateOrder, DecimalMark, Problem, Row, Value, WritePolicy, fold_name};
 use sha2::{Digest as _, Sha256};
 
 use crate::Spec;
@@ -56,7 +56,7 @@ pub struct Digested {
 
 impl Digester {
     pub(crate) fn new(spec: Arc<Spec>, prints: Option<Prints>) -> Self {
-        let name = |at: usize| spec.columns[at].name.trim().to_lowercase();
+        let name = |at: usize| fold_name(&spec.columns[at].name);
         let mut compared: Vec<usize> = (0..spec.columns.len()).filter(|&at| !spec.columns[at].is_timestamp()).collect();
         compared.sort_by_cached_key(|&at| (name(at), spec.columns[at].name.clone()));
 
@@ -69,6 +69,10 @@ impl Digester {
         for &at in &compared {
             let column = &spec.columns[at];
             put_bytes(&mut settings, name(at).as_bytes());
+            // To an append, another digest is another export, whose rows it would add again.
+            if spec.action == Action::AppendAll {
+                continue;
+            }
             settings.extend([
                 match column.write {
                     WritePolicy::Always => 0,
@@ -88,6 +92,10 @@ impl Digester {
                 &mut settings,
                 column.locale.time_zone.as_ref().map(ToString::to_string).unwrap_or_default().as_bytes(),
             );
+        }
+        // A table that is swapped whole takes its header from the mapping.
+        if spec.action == Action::Replace && !spec.profile.reads {
+            spec.columns.iter().for_each(|column| put_bytes(&mut settings, column.name.as_bytes()));
         }
         let seeded = Sha256::new_with_prefix(format!("{:32}", "rowsync row 1")).chain_update(Sha256::digest(settings));
         Self { spec, compared, salt: u128::from_le_bytes(cut(seeded.clone())), seeded, prints: prints.map(Arc::new) }

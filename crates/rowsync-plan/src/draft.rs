@@ -57,8 +57,9 @@ impl Draft {
         }
         let rows = (0..).zip(&self.seen).filter(|(_, seen)| **seen == Seen::Candidate).map(|(slot, _)| slot);
         let slots = self.compares_rows().then_some(rows).into_iter().flatten().chain(self.removals());
-        let keys: Vec<Key> =
+        let mut keys: Vec<Key> =
             slots.filter(|_| self.spec.profile.reads).map(|slot| self.state.ledger.owned_key(slot)).collect();
+        keys.extend(self.respellings());
         (!keys.is_empty()).then_some(Wanted::Keys(keys))
     }
 

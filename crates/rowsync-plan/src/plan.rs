@@ -13,6 +13,8 @@ use crate::wire::put_bytes;
 use crate::{Draft, Findings, Guard, PlanId, RowStatus, Signature, Spec, State, Steps, Undoable};
 
 const UNDOABLE_KEPT: usize = 5;
+/// How many tries at one plan keep their before-images. A later try plans what is left of an earlier one.
+const TRIES_KEPT: usize = 3;
 const IMAGE_BYTES: usize = 8 << 20;
 
 /// What is known of one change.
@@ -141,6 +143,15 @@ impl Plan {
         guards.iter().all(|guard| head.approved.as_ref().is_some_and(|approved| approved.guards.contains(guard)))
     }
 
+    /// Whether this undoes a run that failed and left nothing to take back, while there is an earlier one.
+    pub fn undoes_nothing(&self) -> bool {
+        let head = &self.state.head;
+        let has_failed = matches!(&head.history.undoable[..], [_, .., run] if !run.finished);
+        // An undo that was interrupted after its last write finds nothing either, and must not go on to a second run.
+        let is_resumed = head.undone.contains(&self.signature);
+        self.is_undo && has_failed && !is_resumed && !self.writes && self.findings.conflict_count == 0
+    }
+
     /// Puts the planned keys in doubt, and clears the stored signature.
     pub fn begin(&mut self) {
         self.state.take_off(mem::take(&mut self.flight));
@@ -185,9 +196,13 @@ impl Plan {
                 finished: false,
                 parts: Vec::new(),
             };
-            push_bounded(&mut head.history.undoable, run, UNDOABLE_KEPT);
+            head.history.undoable.push(run);
+            keep_newest(&mut head.history.undoable, |run| !run.finished);
         }
-        head.history.undoable.last_mut().into_iter().for_each(|run| run.parts.push(Vec::new()));
+        if let Some(run) = head.history.undoable.last_mut() {
+            run.parts.truncate(TRIES_KEPT - 1);
+            run.parts.push(Vec::new());
+        }
         self.imaging = Some((0, Vec::new()));
     }
 
@@ -235,10 +250,14 @@ impl Plan {
         self.fates.iter().filter(|fate| matches!(fate, Fate::Created | Fate::Written)).count() as u64
     }
 
+    /// Whether the target has answered for every change, and refused none.
+    pub fn has_landed(&self) -> bool {
+        self.fates.iter().all(|fate| !matches!(fate, Fate::InDoubt | Fate::Rejected))
+    }
+
     /// Ends a plan whose every change has an outcome. The signature is stored if every row succeeded.
     pub fn finish(&mut self) {
-        let complete = self.findings.causes.is_empty()
-            && self.fates.iter().all(|fate| !matches!(fate, Fate::InDoubt | Fate::Rejected));
+        let complete = self.findings.causes.is_empty() && self.has_landed();
         let wrote_nothing = self.written() == 0;
         let head = &mut self.state.head;
         (head.note, head.appending) = (None, None);
@@ -248,8 +267,13 @@ impl Plan {
             head.history.owed = 0;
             return self.state.compact();
         }
-        head.history.undoable.pop_if(|_| self.owns_images && wrote_nothing);
-        head.history.undoable.last_mut().into_iter().for_each(|run| run.finished = true);
+        let runs = &mut head.history.undoable;
+        runs.pop_if(|_| self.owns_images && wrote_nothing);
+        runs.last_mut().into_iter().for_each(|run| run.finished = true);
+        keep_newest(runs, |run| run.finished);
+        if runs.iter().filter(|run| run.finished).count() == UNDOABLE_KEPT {
+            runs.drain(..runs.iter().take_while(|run| !run.finished).count());
+        }
         if self.spec.action != Action::AppendAll {
             head.history.signature = complete.then(|| self.signature.clone());
         } else if self.writes {
@@ -259,8 +283,10 @@ impl Plan {
         if complete {
             head.history.owed =
                 self.unmatched + self.fates.iter().filter(|fate| **fate == Fate::Missing).count() as u64;
-            head.approved.take().into_iter().for_each(|used| head.history.approvals.retain(|id| *id != used.id));
+            head.approved = None;
         }
+        // An approval that waited on would let that export through on some later day, and every empty one is the same.
+        head.history.approvals.retain(|id| head.approved.as_ref().is_some_and(|in_use| in_use.id == *id));
         if self.spec.profile.compare == Compare::Live || head.history.last_reconciled.is_none() {
             head.history.last_reconciled = Some(self.spec.now);
         }
@@ -307,4 +333,14 @@ impl Plan {
         findings.tidy();
         Ok(findings)
     }
+}
+
+/// Bounds the runs of one kind. Finished and failed runs count apart, so that a week of failures costs no undo.
+fn keep_newest(runs: &mut Vec<Undoable>, is_of_kind: impl Fn(&Undoable) -> bool) {
+    let mut surplus = runs.iter().filter(|run| is_of_kind(run)).count().saturating_sub(UNDOABLE_KEPT);
+    runs.retain(|run| {
+        let goes = surplus > 0 && is_of_kind(run);
+        surplus -= usize::from(goes);
+        !goes
+    });
 }

@@ -93,7 +93,7 @@ impl Planner {
         if self.findings.rows.read > most {
             return Err(Error::fix_data(
                 "TOO_MANY_ROWS",
-                format!("the source has more than {most} rows, which is the job's limit"),
+                format!("the source has more than {most} rows, which is the job's limit (`[limits] rows`)"),
             ));
         }
         self.signer.add(&rows.digests);

@@ -131,6 +131,14 @@ impl Spec {
                 column.name
             ));
         }
+        let drifting = self.columns.iter().find(|column| column.reads_clock && column.reads_data);
+        if let (Action::AppendAll, false, Some(column)) = (self.action, self.repeat, drifting) {
+            problems.push(format!(
+                "{:?} mixes the clock with the source's data, so one export would look new later and be appended again. \
+                 Give the time a column of its own, or set a `key`, or `repeat = true`",
+                column.name
+            ));
+        }
         if !self.profile.reads {
             let needs = [
                 (self.profile.compare == Compare::Live).then(|| "`compare = \"live\"` or `reconcile_every`".to_owned()),
@@ -231,5 +239,5 @@ impl Spec {
 }
 
 fn bad(message: String) -> Error {
-    Error::fix_job("BAD_SETTINGS", message)
+    Error::fix_job("BAD_SETTING", message)
 }

@@ -66,6 +66,10 @@ impl<'a> Step<'a> {
         }
     }
 
+    pub fn marks(&self) -> bool {
+        self.op == Op::Update && self.line.is_none()
+    }
+
     pub fn writes(&self) -> bool {
         self.cells.iter().any(|cell| cell.written)
     }

@@ -28,7 +28,9 @@ fn every_job_file_loads() {
                 folder.path().join("job.toml"),
                 &Host::new(|_| None),
             );
-            file.and_then(|file| file.job()).unwrap_or_else(|mistakes| panic!("{name}:\n{mistakes}"));
+            if let Err(mistakes) = file.and_then(|file| file.job()) {
+                panic!("{name}:\n{mistakes}");
+            }
             loaded += 1;
         }
     }

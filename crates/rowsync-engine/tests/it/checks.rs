@@ -33,6 +33,7 @@ async fn settings_that_cannot_work_stop_the_run_and_say_why() {
         (base.clone().upsert_by("Id").on_removed(OnRemoved::mark([("Id", "'x'")])), "cannot mark a key"),
         (base.clone().mapping(Mapping::new().field("Id", "now()")).upsert_by("Id"), "reads the clock"),
         (base.clone().mapping(Mapping::new().field("Id", "pseudonym([Id])")).upsert_by("Id"), "secret"),
+        (base.clone().mapping(Mapping::new().field("Id", "[Id] & today()")).append(), "mixes the clock"),
         (base.exclude(["Id", "Name"]).replace(), "no column is mapped"),
     ] {
         let report = run(&pipeline, Failed).await;

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use rowsync_core::sink::{Changes, Description, Field, Journal, Layout, LiveRows, Profile, Select, Target, WriteSpec};
 use rowsync_core::source::{ReadRequest, Reading};
 use rowsync_core::{Compare, MemorySink, Result, Sink, Source, async_trait};
-use rowsync_engine::Status::{Synced, Unchanged};
+use rowsync_engine::Status::{Failed, Partial, Synced, Unchanged};
 use rowsync_engine::{Input, OnRemoved, Pipeline};
+use rowsync_expr::Mapping;
 
-use crate::world::{World, run, source};
+use crate::world::{Refusal, World, run, source};
 
 #[derive(Clone, Default)]
 struct Mailbox(Arc<Mutex<Vec<&'static str>>>);
@@ -43,6 +44,30 @@ async fn of_two_waiting_exports_a_full_job_takes_the_newer_and_the_others_both()
         run(&pipeline, Unchanged).await;
         world.holds(rows);
     }
+}
+
+#[tokio::test]
+async fn later_deliveries_wait_for_refused_rows_but_not_for_ever() {
+    for (refusals, rows) in [(2, "1 / 2"), (3, "2")] {
+        let (world, mailbox) = (World::new("Id"), Mailbox::default());
+        let pipeline = world.pipeline_from(Input::new(mailbox.clone()).partial(true)).upsert_by("Id");
+        mailbox.0.lock().unwrap().extend(["Id / 1", "Id / 2"]);
+        *world.refusal.lock().unwrap() = Some(Refusal::EveryRow);
+        for _ in 0..refusals {
+            assert!(run(&pipeline, Partial).await.notes.contains_key("deliveries"));
+        }
+        *world.refusal.lock().unwrap() = None;
+        run(&pipeline, Synced).await;
+        world.holds(rows);
+    }
+}
+
+#[tokio::test]
+async fn a_delivery_that_cannot_be_appended_says_how_to_get_past_it() {
+    let (world, mailbox) = (World::new("Id"), Mailbox::default());
+    let pipeline = world.pipeline_from(mailbox.clone()).mapping(Mapping::new().field("Id", "number([Id])")).append();
+    mailbox.0.lock().unwrap().extend(["Id / x", "Id / 2"]);
+    assert!(run(&pipeline, Failed).await.message.contains("Later deliveries wait behind this one"));
 }
 
 /// One name for whichever table it holds now, as a sandbox has across a refresh.
@@ -93,6 +118,6 @@ async fn a_refreshed_sandbox_starts_a_new_baseline() {
         .on_removed(OnRemoved::Delete);
     world.sync(&pipeline, "Id / 1 / 2", Synced).await;
     *sandbox.0.lock().unwrap() = ("new", refreshed.sink.clone());
-    world.sync(&pipeline, "Id / 1 / 3", Synced).await;
+    assert!(world.sync(&pipeline, "Id / 1 / 3", Synced).await.notes.contains_key("new_baseline"));
     refreshed.holds("2 / 1 / 3");
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rowsync_core::source::{ReadRequest, Reading};
 use rowsync_core::{Clock, Compare, Instant, Result, Source, async_trait};
-use rowsync_engine::Status::{Blocked, Failed, Synced, Unchanged};
+use rowsync_engine::Status::{Blocked, Failed, Partial, Synced, Unchanged};
 use rowsync_engine::{Guard, Guards, Input, Limit, OnRemoved, Pipeline, Report, RunOptions};
 use rowsync_expr::{Join, Mapping};
 
@@ -159,4 +159,24 @@ async fn an_approved_plan_that_is_interrupted_is_finished_without_a_new_approval
     assert!((40..100).contains(&world.sink.rows().len()));
     run(&pipeline, Synced).await;
     assert_eq!(world.sink.rows().len(), 20);
+}
+
+#[tokio::test]
+async fn an_approval_that_was_not_used_ends_with_the_next_run() {
+    let (world, pipeline) = hundred().await;
+    let empty = [Guard::Empty, Guard::Removals];
+    let id = blocked(&world, &pipeline, "Id,Name", &empty).await.plan.unwrap();
+    pipeline.approve(&id).await.unwrap();
+    world.sync(&pipeline, &many(100, plain), Unchanged).await;
+    assert_eq!(blocked(&world, &pipeline, "Id,Name", &empty).await.plan, Some(id));
+}
+
+#[tokio::test]
+async fn an_export_without_keys_leaves_the_baseline_as_it_was() {
+    let (world, pipeline) = hundred().await;
+    for _ in 0..2 {
+        assert_eq!(world.sync(&pipeline, &many(95, |_| "_,v".into()), Partial).await.rows.rejected, 95);
+    }
+    let report = blocked(&world, &pipeline, &many(3, |id| plain(id + 200)), &[Guard::Removals]).await;
+    assert!(report.message.contains("95 of 95"), "{report}");
 }

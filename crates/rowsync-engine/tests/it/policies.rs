@@ -72,3 +72,11 @@ async fn a_cell_that_a_person_emptied_stays_empty() {
     world.set(0, 1, "");
     run(&pipeline, Unchanged).await;
 }
+
+#[tokio::test]
+async fn other_settings_do_not_make_an_appended_export_a_new_one() {
+    let world = World::new("Id");
+    world.sync(&world.pipeline().append(), "Id / 1", Synced).await;
+    run(&world.pipeline().append().blank(BlankPolicy::Leave), Unchanged).await;
+    world.holds("1");
+}

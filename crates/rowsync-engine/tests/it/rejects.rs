@@ -6,7 +6,7 @@ use rowsync_engine::Status::{Failed, Partial, Synced, Unchanged};
 use rowsync_engine::{OnBadRow, Report};
 use serde_json::json;
 
-use crate::world::{World, counts, run};
+use crate::world::{Refusal, World, counts, run};
 
 fn amounts() -> World {
     World::with_sink(MemorySink::with_fields(vec![Field::new("Id", None), Field::new("Amount", Some(Kind::Number))]))
@@ -94,4 +94,12 @@ async fn too_many_rows_are_refused() {
     let world = World::new("Id");
     let report = world.sync(&world.pipeline().upsert_by("Id").max_rows(2), "Id / 1 / 2 / 3", Failed).await;
     assert_eq!((report.error.unwrap().code(), world.sink.changes()), ("TOO_MANY_ROWS", 0));
+}
+
+#[tokio::test]
+async fn rows_of_an_append_that_the_target_refuses_are_not_promised_again() {
+    let world = World::new("Id");
+    *world.refusal.lock().unwrap() = Some(Refusal::EveryRow);
+    let report = world.sync(&world.pipeline().append(), "Id / 1", Partial).await;
+    assert!(report.message.ends_with("With no key, they are not sent again."), "{report}");
 }

@@ -1,11 +1,11 @@
 //! Taking runs back.
 
-use rowsync_core::{Compare, WritePolicy};
-use rowsync_engine::Status::{Blocked, Synced, Unchanged};
+use rowsync_core::{Compare, StateStore, WritePolicy};
+use rowsync_engine::Status::{Blocked, Failed, Synced, Unchanged};
 use rowsync_engine::{ConflictKind, Guard, OnRemoved, RunOptions};
 
 use crate::policies::writing;
-use crate::world::{World, run};
+use crate::world::{Refusal, World, run};
 
 #[tokio::test]
 async fn it_restores_updates_creates_and_deletes_and_blocks_that_export() {
@@ -87,4 +87,52 @@ async fn a_restored_value_is_not_taken_for_an_edit() {
     pipeline.undo_last().await.unwrap();
     world.sync(&pipeline, "Id,Name / 1,right", Synced).await;
     world.holds("1,right");
+}
+
+#[tokio::test]
+async fn runs_that_fail_cost_no_undo_and_do_not_pile_up() {
+    let world = World::new("Id,Name");
+    let pipeline = world.pipeline().upsert_by("Id");
+    for day in 1..=5 {
+        world.sync(&pipeline, &format!("Id,Name / 1,{day}"), Synced).await;
+    }
+    *world.refusal.lock().unwrap() = Some(Refusal::Request);
+    let mut blobs = Vec::new();
+    for day in 6..=40 {
+        world.sync(&pipeline, &format!("Id,Name / 1,{}", day.min(20)), Failed).await;
+        blobs.push(world.store.list(&"test".into()).await.unwrap().len());
+    }
+    assert_eq!(blobs[20], blobs[34], "{blobs:?}");
+
+    *world.refusal.lock().unwrap() = None;
+    for day in (1..=4).rev() {
+        let shown = pipeline.plan_undo().await.unwrap();
+        pipeline.undo_run(&shown.signature.unwrap()).await.unwrap();
+        world.holds(&format!("1,{day}"));
+    }
+}
+
+#[tokio::test]
+async fn what_a_mark_replaced_stays_when_the_row_returns_after_undo() {
+    let world = World::new("Id,Name,Status");
+    let marks = OnRemoved::mark([("Name", "'Gone'"), ("Status", "'Out'")]);
+    let pipeline = writing(&world, WritePolicy::KeepEdits).on_removed(marks);
+    world.sync(&pipeline, "Id,Name / 1,a / 2,b / 3,c", Synced).await;
+    world.set(1, 1, "mine");
+    world.set(1, 2, "On leave");
+    world.sync(&pipeline, "Id,Name / 1,a", Synced).await;
+    world.holds("1,a,_ / 2,Gone,Out / 3,Gone,Out");
+    pipeline.undo_last().await.unwrap();
+    world.sync(&pipeline, "Id,Name / 1,a / 2,b / 3,c", Unchanged).await;
+    world.sync(&pipeline, "Id,Name / 1,a / 2,B / 3,C", Synced).await;
+    world.holds("1,a,_ / 2,mine,On leave / 3,C,_");
+}
+
+#[tokio::test]
+async fn having_nothing_to_undo_is_not_a_run() {
+    let world = World::new("Id");
+    let pipeline = world.pipeline().upsert_by("Id").undo(false);
+    world.sync(&pipeline, "Id / 1", Synced).await;
+    assert!(pipeline.undo_last().await.unwrap_err().to_string().contains("`undo = true`"));
+    assert_eq!(pipeline.status().await.unwrap().runs.len(), 1);
 }

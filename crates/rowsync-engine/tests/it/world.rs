@@ -3,12 +3,14 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use rowsync_core::sink::{Profile, Target, WriteSpec};
+use rowsync_core::sink::{
+    Changes, Description, Field, Journal, Layout, LiveRows, Outcome, Profile, Select, Target, WriteSpec,
+};
 use rowsync_core::source::{ReadRequest, Reading};
 use rowsync_core::store::{Blob, Bytes, Lease};
 use rowsync_core::{
-    Error, Instant, JobId, ManualClock, MemorySink, MemorySource, MemoryStore, Result, Sink, Source, StateStore,
-    async_trait,
+    Error, Instant, JobId, ManualClock, MemorySink, MemorySource, MemoryStore, Problem, Result, Sink, Source,
+    StateStore, async_trait,
 };
 use rowsync_engine::{Counts, Pipeline, Report, Status};
 
@@ -52,6 +54,8 @@ pub struct World {
     pub store: MemoryStore,
     pub clock: ManualClock,
     pub opens: Arc<AtomicU64>,
+    /// What the target does in place of writing.
+    pub refusal: Arc<Mutex<Option<Refusal>>>,
     /// Commits fail while the sink has taken more changes than this.
     dies_after: Arc<AtomicU64>,
 }
@@ -72,6 +76,7 @@ impl World {
             store: MemoryStore::new(),
             clock: ManualClock::new(Instant::from_unix(1_772_000_000, 0).unwrap()),
             opens: Arc::default(),
+            refusal: Arc::default(),
             dies_after: Arc::new(u64::MAX.into()),
         }
     }
@@ -128,7 +133,51 @@ impl Sink for World {
 
     async fn open(&self, spec: &WriteSpec) -> Result<Box<dyn Target>> {
         self.opens.fetch_add(1, Ordering::SeqCst);
-        self.sink.open(spec).await
+        Ok(Box::new(Strict(self.sink.open(spec).await?, *self.refusal.lock().unwrap())))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    Request,
+    EveryRow,
+}
+
+/// A target that may refuse.
+struct Strict(Box<dyn Target>, Option<Refusal>);
+
+#[async_trait]
+impl Target for Strict {
+    fn describe(&self) -> &Description {
+        self.0.describe()
+    }
+
+    async fn bind(&mut self, layout: &Layout) -> Result<Vec<Field>> {
+        self.0.bind(layout).await
+    }
+
+    async fn read(&mut self, select: Select<'_>) -> Result<LiveRows> {
+        self.0.read(select).await
+    }
+
+    async fn recover(&mut self, note: &[u8], journal: &mut dyn Journal) -> Result<()> {
+        self.0.recover(note, journal).await
+    }
+
+    async fn write(&mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
+        match self.1 {
+            None => return self.0.write(plan, journal).await,
+            Some(Refusal::Request) => {
+                journal.intend(b"0").await?;
+                return Err(Error::fix_job("REFUSED", "the table is protected"));
+            }
+            Some(Refusal::EveryRow) => {}
+        }
+        let refused = || Outcome::Rejected(Problem::new("LOCKED", "the row is locked"));
+        while let Some(changes) = plan.next().await? {
+            journal.settle(changes.iter().map(|change| (change.id().into(), refused())).collect()).await?;
+        }
+        Ok(())
     }
 }
 

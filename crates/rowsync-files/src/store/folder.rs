@@ -71,7 +71,7 @@ impl Folder {
             Some(Ok(manifest)) => Ok(manifest),
             Some(Err(Unreadable::Damaged)) => Err(self.damaged(&path, "has been cut short or altered")),
             Some(Err(Unreadable::Version(version))) => Err(Error::fix_job(
-                "STATE_TOO_NEW",
+                "NEWER_STATE",
                 format!(
                     "{} is in format {version}, which this version of rowsync cannot read. Upgrade it",
                     path.display()
@@ -173,7 +173,7 @@ impl Folder {
         let message = format!(
             "the state file {path} {how}. Restore {folder} from a backup, or delete it to start the job afresh"
         );
-        Error::fix_job("STATE_DAMAGED", message)
+        Error::fix_job("DAMAGED_STATE", message)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{Error, Result, fold_name};
 
 use super::footer::is_number;
 use super::is_empty;
@@ -34,7 +34,7 @@ pub(crate) struct Head {
 
 /// Finds the header, or with [`Header::None`] the first record. `rows` start at the header's row if that is set.
 pub(crate) fn find(rows: &[Sample], wanted: &[String], options: &FileOptions) -> Result<Head> {
-    let wanted: HashSet<String> = wanted.iter().map(|name| folded(name)).collect();
+    let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();
     let shapes: Vec<Shape> = rows.iter().map(|row| Shape::of(row, &wanted)).collect();
     let index = match (options.header, rows.first()) {
         (Header::Row(line), first) if first.is_none_or(|row| row.line != line) => {
@@ -57,10 +57,6 @@ pub(crate) fn find(rows: &[Sample], wanted: &[String], options: &FileOptions) ->
 
 pub(crate) fn empty_file() -> Error {
     Error::fix_data("EMPTY_FILE", "it is empty, without even a header. Export it again")
-}
-
-fn folded(name: &str) -> String {
-    name.trim().to_lowercase()
 }
 
 /// What a row's look says about its role.
@@ -86,13 +82,13 @@ impl Shape {
         let filled = || row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
         let short = || filled().filter(|cell| cell.len() <= LONGEST_NAME);
         let first = filled().next().unwrap_or_default();
-        let hits: HashSet<String> = short().map(folded).filter(|name| wanted.contains(name)).collect();
+        let hits: HashSet<String> = short().map(fold_name).filter(|name| wanted.contains(name)).collect();
         Self {
             cells: row.cells.len(),
             filled: filled().count(),
             extent: row.cells.iter().rposition(|cell| !is_empty(cell)).map_or(0, |at| at + 1),
             hits: hits.len(),
-            wordy: short().all(|cell| !is_value(cell) || hits.contains(&folded(cell))),
+            wordy: short().all(|cell| !is_value(cell) || hits.contains(&fold_name(cell))),
             starts_with_value: first.len() <= LONGEST_NAME && is_value(first),
             remark: (first.len() > 1 && first.starts_with('#')) || first.ends_with(':') || first.contains(": "),
             phrase: first.contains(' '),

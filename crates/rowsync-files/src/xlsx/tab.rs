@@ -15,9 +15,7 @@ pub(super) fn choose(book: &mut Workbook, wanted: &[String], options: &FileOptio
         let names: Vec<&str> = tabs.map(|tab| tab.name.as_str()).collect();
         return match find_name(name, names.iter().copied()) {
             Found::One(at) => Ok(names[at].to_owned()),
-            _ => {
-                Err(Error::fix_job("TAB_NOT_FOUND", format!("there is no tab {name:?}. Set `tab` to one of {names:?}")))
-            }
+            _ => Err(Error::fix_job("NO_TAB", format!("there is no tab {name:?}. Set `tab` to one of {names:?}"))),
         };
     }
     let mut visible: Vec<String> =

@@ -100,10 +100,10 @@ async fn a_damaged_or_missing_file_is_named() {
         }
         for bytes in harmed {
             fs::write(&path, bytes).unwrap();
-            refused(store.get(&job, "large").await, "STATE_DAMAGED", &[path.to_str().unwrap()]);
+            refused(store.get(&job, "large").await, "DAMAGED_STATE", &[path.to_str().unwrap()]);
         }
         fs::remove_file(&path).unwrap();
-        refused(store.get(&job, "large").await, "STATE_DAMAGED", &[path.to_str().unwrap(), "missing"]);
+        refused(store.get(&job, "large").await, "DAMAGED_STATE", &[path.to_str().unwrap(), "missing"]);
         drop(store.lease(&job).await);
         fs::write(&path, whole).unwrap();
         assert_eq!(fill(&store, &job).await, 1);
@@ -116,7 +116,7 @@ async fn a_newer_layout_is_refused() {
     drop(store.lease(&job).await.unwrap());
     let body = b"rowsync state\n\x02\0\0\0";
     fs::write(store.folder(&job).join("manifest"), [&body[..], &crc32fast::hash(body).to_le_bytes()].concat()).unwrap();
-    refused(store.list(&job).await, "STATE_TOO_NEW", &["format 2"]);
+    refused(store.list(&job).await, "NEWER_STATE", &["format 2"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

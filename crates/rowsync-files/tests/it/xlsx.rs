@@ -127,7 +127,7 @@ fn a_tab_is_chosen_only_when_no_other_can_be_meant() {
     let book = Workbook::default().tab("Sheet2", "").tab(".Lists", "x / 1").tab("Data", CLEAN);
     assert_eq!(xlsx_with(&book, options(), &[]).unwrap().text(), CLEAN);
     assert_eq!(xlsx_with(&book, options().tab(".lists"), &[]).unwrap().text(), "x / 1");
-    refused(xlsx_with(&book, options().tab("Date"), &[]), "TAB_NOT_FOUND", &["`tab`", "Data"]);
+    refused(xlsx_with(&book, options().tab("Date"), &[]), "NO_TAB", &["`tab`", "Data"]);
     let book = book.tab("Notes", "id|remark / 1|late");
     assert_eq!(xlsx_with(&book, options(), &["id", "name"]).unwrap().text(), CLEAN);
     for wanted in [&[][..], &["id"], &["gone"]] {

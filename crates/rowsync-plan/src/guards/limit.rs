@@ -57,7 +57,7 @@ impl FromStr for Limit {
             None => text.trim().parse().ok().map(Self::Rows),
         };
         limit.ok_or_else(|| {
-            Error::fix_job("BAD_SETTINGS", format!("{text:?} is neither a share such as \"20%\" nor a number of rows"))
+            Error::fix_job("BAD_SETTING", format!("{text:?} is neither a share such as \"20%\" nor a number of rows"))
         })
     }
 }

@@ -124,6 +124,8 @@ pub struct Age {
 pub(crate) struct Figures {
     pub removed: Share,
     pub churned: Share,
+    /// The same, of the rows whose keys a first run looked for in other spellings.
+    pub churned_sample: Share,
     pub updated: Share,
     pub blanked: Vec<(String, Share)>,
 }
@@ -142,7 +144,7 @@ impl Plan {
     }
 
     fn trips(&self, guards: &Guards, joins: &[JoinMatch], ages: &[Age]) -> Vec<Trip> {
-        let (Figures { removed, churned, updated, blanked }, head) = (&self.figures, &self.state.head);
+        let (Figures { removed, churned, churned_sample, updated, blanked }, head) = (&self.figures, &self.state.head);
         let mut trips = Vec::new();
         let mut trip = |guard, message: String| trips.push(Trip { guard, message });
         if self.findings.rows.read == 0 && !guards.allow_empty && !self.spec.partial {
@@ -156,9 +158,10 @@ impl Plan {
             };
             trip(Guard::Removals, format!("{removed} {what}, and `max_removed` is {}", guards.max_removed));
         }
-        if churned.exceeds(DEFAULT) {
+        let counts = [(churned, "rows"), (churned_sample, "sampled rows")];
+        if let Some((churned, rows)) = counts.into_iter().find(|(share, _)| share.exceeds(DEFAULT)) {
             let how = "differ from a key in the target only by leading zeros, case or number format";
-            trip(Guard::KeyChurn, format!("{churned} rows to add {how}. Was the export saved from a spreadsheet?"));
+            trip(Guard::KeyChurn, format!("{churned} {rows} to add {how}. Was the export saved from a spreadsheet?"));
         }
         for (column, lost) in blanked.iter().filter(|(_, lost)| lost.exceeds(guards.max_blanked)) {
             trip(

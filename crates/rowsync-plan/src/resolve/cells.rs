@@ -33,7 +33,7 @@ impl<'a> Columns<'a> {
         let mut marks = vec![None; fields.len()];
         for (at, mark) in spec.marks() {
             let unfit = |problem| {
-                Error::fix_job("BAD_SETTINGS", format!("`on_removed` cannot mark {:?}: {problem}", fields[at].name))
+                Error::fix_job("BAD_SETTING", format!("`on_removed` cannot mark {:?}: {problem}", fields[at].name))
             };
             marks[at] = Some(fields[at].fit(mark, &Locale::default()).map_err(unfit)?);
         }
@@ -49,13 +49,16 @@ impl<'a> Columns<'a> {
         !value.borrowed().trimmed().is_blank() && !same(&self.fields[at], &Value::Blank, value)
     }
 
-    /// Fits the mapped values that are not blank. Blanks are fitted only once they are to be written.
+    /// Fits the mapped values that are not blank. Blanks are fitted only once they are to be written, and in a field that
+    /// has a type, spaces alone are a blank.
     pub fn fit(&self, step: &mut Step<'_>) -> Result<(), Problem> {
         for &at in &self.spec.key {
             step.cells[at].value = mem::take(&mut step.cells[at].value).trimmed();
         }
         for ((cell, column), field) in step.cells.iter_mut().zip(&self.spec.columns).zip(self.fields) {
-            if !cell.value.is_blank() {
+            if field.kind.is_some() && cell.value.borrowed().trimmed().is_blank() {
+                cell.value = Value::Blank;
+            } else if !cell.value.is_blank() {
                 cell.value = field.fit(cell.value.clone(), &column.locale)?;
             }
         }
@@ -175,7 +178,7 @@ impl<'a> Columns<'a> {
         cell.was_edit
     }
 
-    /// Notes which `keep-edits` cells of a row to delete hold what the job wrote, for undo to bring that back too.
+    /// Notes which `keep-edits` cells of a row to mark or delete hold what the job wrote, for undo to bring that back too.
     pub fn note_ours(&self, step: &mut Step<'_>, history: &[Trace]) {
         for (at, cell) in step.cells.iter_mut().enumerate().take(self.trace_ids.len()).filter(|_| !history.is_empty()) {
             let held = cell.before.as_ref().map(|held| self.trace(at, TraceKind::Written, held));

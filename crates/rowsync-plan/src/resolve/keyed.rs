@@ -27,6 +27,7 @@ impl Resolver<'_> {
         self.figures.removed.whole = (0..ledger.len()).filter(was_there).count() as u64;
         let index = LiveIndex::new(self.live, ledger, &self.spec.key, &self.spec.key_rules);
         let (compares, mut added, mut key) = (self.draft.compares_rows(), Vec::new(), String::new());
+        let sample = self.draft.sample().into_iter().collect();
         self.for_each_candidate(|this, candidate, step, live| {
             if this.draft.seen[candidate.slot as usize] != Seen::Candidate {
                 return Ok(());
@@ -44,7 +45,7 @@ impl Resolver<'_> {
                 }
             }
         })?;
-        self.count_churn(&added, &index);
+        self.count_churn(&added, sample, &index);
         self.removals(&index)
     }
 

@@ -43,7 +43,7 @@ impl Draft {
         let (spec, none) = (Arc::clone(&self.spec), LiveRows::default());
         spec.check_fields(fields)?;
         if live.is_none() && self.wanted().is_some() {
-            return Err(Error::fix_job("BAD_SETTINGS", "this plan needs the target's live rows"));
+            return Err(Error::fix_job("BAD_SETTING", "this plan needs the target's live rows"));
         }
         let mut resolver = Resolver {
             spec: &spec,

@@ -23,8 +23,14 @@ impl Resolver<'_> {
         self.figures.removed = Share { part: left + released, whole: self.figures.removed.whole + released };
         self.draft.findings.rows.removed = left;
 
+        // Each row without a sound key may be one of these, so that many stay in the baseline that the guards go by.
+        let mut spared = if self.spec.removal == Removal::Keep { self.draft.unidentified } else { 0 };
         for slot in absent {
             let flags = self.draft.state.ledger.flags(slot);
+            if spared > 0 && !flags.any(Flags::LEFT) {
+                spared -= 1;
+                continue;
+            }
             if holds_back && flags.any(Flags::OWNED) {
                 self.draft.findings.held_back += 1;
                 let held = if flags.any(Flags::LEFT) { Flags::NONE } else { Flags::LEFT | Flags::HELD };
@@ -65,7 +71,6 @@ impl Resolver<'_> {
         let goal = if self.spec.removal == Removal::Delete {
             step.op = Op::Delete;
             row.into_iter().for_each(|row| step.delete(row));
-            self.columns.note_ours(&mut step, self.draft.state.ledger.traces(slot));
             Flags::DELETING
         } else {
             step.address = row.map_or("", |row| row.address().as_str());
@@ -82,6 +87,7 @@ impl Resolver<'_> {
         if goal.any(Flags::HANDLED) {
             return Ok(());
         }
+        self.columns.note_ours(&mut step, self.draft.state.ledger.traces(slot));
         self.flight.push(slot);
         self.steps.push(&step)
     }

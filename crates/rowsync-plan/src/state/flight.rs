@@ -63,6 +63,9 @@ impl State {
             Flags::SYNCING if landed => {
                 self.ledger.set_flags(slot, flags.without(Flags::MARKED) | Flags::EXISTS | Flags::SYNCED)
             }
+            Flags::UNMARKING if landed && !flags.any(Flags::LATE) => {
+                self.ledger.set_flags(slot, flags.without(Flags::MARKED))
+            }
             Flags::MARKING if landed => self.ledger.set_flags(slot, flags | Flags::HANDLED),
             _ => self.ledger.set_flags(slot, flags),
         }
@@ -85,6 +88,8 @@ impl State {
 
     /// Starts the journal of a plan whose changes are to these slots.
     pub(crate) fn take_off(&mut self, flight: Vec<Slot>) {
+        // Runs that fail never reach the compaction at the end, and each leaves its journal.
+        self.compact_for(self.head.checkpoint_entries);
         self.flight_ids.clear();
         self.flight_is_new = !flight.is_empty();
         self.flight = flight;
@@ -106,7 +111,7 @@ impl State {
         }
         let is_same_again = match digest {
             Some(digest) => flags.any(Flags::SYNCING) && digest == self.ledger.digest(slot),
-            None => flags.any(Flags::MARKING | Flags::DELETING),
+            None => flags.any(Flags::MARKING | Flags::DELETING) && !flags.any(Flags::RESTORING),
         };
         self.head.resend_at = Some(spec.now.after(LATE_WRITE_WINDOW));
         let late = match () {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::BuildHasher;
 
 use foldhash::quality::RandomState;
-use rowsync_core::{Error, Key, Result};
+use rowsync_core::{Error, Key, Result, fold_name};
 
 use super::Chains;
 use crate::digest::Digest;
@@ -44,6 +44,8 @@ impl Flags {
     pub const DELETING: Self = Self(1 << 10);
     /// In doubt: a write of undo.
     pub const RESTORING: Self = Self(1 << 11);
+    /// In doubt: undo's write of what the removal marks replaced.
+    pub const UNMARKING: Self = Self(Self::RESTORING.0 | Self::MARKING.0);
     pub const IN_DOUBT: Self = Self(0xf << 8);
     /// The row has been seen in the target, or a write to it has landed.
     pub const EXISTS: Self = Self(1 << 12);
@@ -98,7 +100,7 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub fn column_id(name: &str) -> u32 {
-        crc32fast::hash(name.trim().to_lowercase().as_bytes())
+        crc32fast::hash(fold_name(name).as_bytes())
     }
 }
 

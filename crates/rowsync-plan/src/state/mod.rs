@@ -159,7 +159,11 @@ impl State {
     /// Folds the checkpoints into the base once they are a quarter of its size, or into one once they are many.
     /// Change ids do not survive it, so nothing may be in flight.
     pub(crate) fn compact(&mut self) {
-        let entries = self.head.checkpoint_entries + self.ledger.dirty.len() as u64;
+        self.compact_for(self.head.checkpoint_entries + self.ledger.dirty.len() as u64);
+    }
+
+    /// Compacts if checkpoints with that many entries call for it.
+    fn compact_for(&mut self, entries: u64) {
         let new_base = entries > self.head.base_entries / 4;
         if !new_base && self.head.checkpoints.len() <= CHECKPOINTS_KEPT + (entries >> 14) as usize {
             return;

@@ -33,8 +33,8 @@ pub struct Undo {
 impl Undo {
     /// The last run whose before-images are kept.
     pub fn last(state: &State) -> Result<Undoable> {
-        let message =
-            "there is no run to undo. Before-images are kept of the last 5 runs that wrote while `undo` was on";
+        let message = "there is no run to undo. The last 5 runs that wrote with `undo = true` can be, which is the \
+                       default only for a Sheet";
         state.history().undoable.last().cloned().ok_or_else(|| Error::fix_job("NOTHING_TO_UNDO", message))
     }
 
@@ -116,6 +116,9 @@ impl Undo {
             let step = inverter.invert(image, found);
             if let Some(slot) = slot {
                 let kept = state.inherit(slot, None, &spec);
+                // With nothing to restore, the row holds none of the marks, unless one may yet land.
+                let is_unmarked = image.marks() && step.is_none() && found.is_ok() && !kept.any(Flags::LATE);
+                let kept = if is_unmarked { kept.without(Flags::MARKED) } else { kept };
                 rewind(&mut state, (slot, kept), image, step.as_ref(), fields);
                 if image.op == Op::Create && step.is_none() {
                     give_up(&mut state, slot, !matches!(found, Ok(None)));
@@ -197,14 +200,18 @@ fn rewind(
     if image.unmarks {
         flags = flags | Flags::MARKED;
     }
-    let doubt =
-        inverse.map_or(Flags::NONE, |step| if step.op == Op::Delete { Flags::DELETING } else { Flags::RESTORING });
+    let doubt = match inverse {
+        None => Flags::NONE,
+        Some(step) if step.op == Op::Delete => Flags::DELETING,
+        Some(_) if image.marks() => Flags::UNMARKING,
+        Some(_) => Flags::RESTORING,
+    };
     state.ledger.set_flags(slot, flags | doubt);
 
     let mut traces = state.ledger.traces(slot).to_vec();
     for ((cell, old), field) in inverse.iter().flat_map(|step| &step.cells).zip(&image.cells).zip(fields) {
         let column = Trace::column_id(&field.name);
-        let has_history = image.op != Op::Delete && traces.iter().any(|trace| trace.column == column);
+        let has_history = image.line.is_some() && traces.iter().any(|trace| trace.column == column);
         if cell.written && (old.was_ours || (has_history && !old.was_edit)) {
             traces.push(Trace {
                 column,

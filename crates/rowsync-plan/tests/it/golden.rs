@@ -29,7 +29,8 @@ fn plan(action: Action, key: &[&str]) -> Plan {
 #[test]
 fn signatures() {
     assert_eq!(plan(Action::Upsert, &["Id"]).signature().as_str(), "MixPlvTjjJF_AggtKK5ZleCwWeGCKw-k6LDzvNxmTfI");
-    assert_eq!(plan(Action::Replace, &[]).signature().as_str(), "YXW0T8alZ1R5U8Vy8GXeKCGqwz_lrVyVEDgzIMrj_Y4");
+    assert_eq!(plan(Action::Replace, &[]).signature().as_str(), "Xmfryv2LczI1DhuT7JXitwW9tbNo20-rURMK1hUiuZw");
+    assert_eq!(plan(Action::AppendAll, &[]).signature().as_str(), "Oyns3ZeeaUV7gVRzTi__y-9dS_U_ndTLVcSn_pvGY2Q");
 }
 
 #[test]
