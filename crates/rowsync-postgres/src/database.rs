@@ -9,8 +9,24 @@ use secrecy::{ExposeSecret, SecretString};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgPool};
 use tokio::sync::OnceCell;
+use tracing::subscriber::{NoSubscriber, with_default};
+use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const PARAMETERS: [&str; 12] = [
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "password",
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "application_name",
+    "options",
+];
 
 /// The application's pool, or one that is made from a URL on first use. Clones share it.
 #[derive(Clone)]
@@ -23,8 +39,8 @@ enum Origin {
 }
 
 impl Database {
-    /// Up to 10 connections to a `postgres://` URL. As in `psql`, the `PG*` variables and `.pgpass` supply what the URL
-    /// leaves out.
+    /// Up to 10 connections to a `postgres://` URL. `PGHOST`, `PGPASSWORD` and the like, and `.pgpass`, supply what
+    /// the URL leaves out. A parameter that is not supported, such as `channel_binding`, is refused.
     pub fn url(url: impl Into<SecretString>) -> Self {
         let url = url.into();
         Self::lazy_url(move || Ok(url.clone()))
@@ -53,17 +69,38 @@ impl Database {
 
 /// This blocks, as it may read `.pgpass`.
 fn options(url: &str) -> Result<PgConnectOptions> {
-    let url = url.trim();
     // sqlx takes any scheme, and its errors can quote a part of the URL.
+    let url = url.trim();
     let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
-    let options = is_postgres.then(|| url.parse::<PgConnectOptions>().ok()).flatten();
-    options.map(ConnectOptions::disable_statement_logging).ok_or_else(|| {
-        Error::fix_job(
-            "BAD_DATABASE_URL",
-            "the database's URL is not valid. Write it as postgres://user:password@host:port/database, with any \
-             punctuation in the password percent-encoded",
-        )
-    })
+    let url = Url::parse(url).ok().filter(|_| is_postgres).ok_or_else(malformed)?;
+    url.query_pairs().try_for_each(|(name, value)| check_parameter(&name, &value))?;
+    let parse = || PgConnectOptions::from_url(&url);
+    // Without a password, sqlx reads `.pgpass`, and logs each malformed line of it whole. Setting a subscriber, even
+    // for a moment, ends tracing's fallback to `log`, so it is done only then.
+    let options = if url.password().is_some() { parse() } else { with_default(NoSubscriber::new(), parse) };
+    options.map(ConnectOptions::disable_statement_logging).map_err(|_| malformed())
+}
+
+/// sqlx would log any other parameter with its value, and connect without what it asks for.
+fn check_parameter(name: &str, value: &str) -> Result<()> {
+    if PARAMETERS.contains(&name) {
+        return Ok(());
+    }
+    // What does not look like a parameter may be the end of a password.
+    if value.is_empty() || !name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte)) {
+        return Err(malformed());
+    }
+    let known = PARAMETERS.join(", ");
+    let message = format!("the database's URL sets `{name}`, which is not supported. Remove it. A URL can set {known}");
+    Err(Error::fix_job("BAD_DATABASE_URL", message))
+}
+
+fn malformed() -> Error {
+    Error::fix_job(
+        "BAD_DATABASE_URL",
+        "the database's URL is not valid. Write it as postgres://user:password@host:port/database, with any \
+         punctuation in the password percent-encoded",
+    )
 }
 
 impl From<PgPool> for Database {

@@ -52,6 +52,7 @@ impl Step {
         let class = state.get(..2).unwrap_or_default();
         let (remedy, code, advice) = match (class, &*state, self) {
             ("28", ..) | (_, "42501", _) => (Remedy::Reconnect, "DATABASE_DENIED", "Check the login and its grants"),
+            ("3D", ..) => (Remedy::FixJob, "BAD_DATABASE_URL", "Check the database's name in the URL"),
             (_, "08P01", Self::Query) => (Remedy::FixJob, "BAD_PARAMETER", "Bind one value for each of $1, $2, ..."),
             // The store meets 25006 on a primary that has just become a standby.
             ("08" | "40" | "53" | "57" | "58", ..) | (_, "25P03" | "55P03", _) | (_, "25006", Self::State) => {
@@ -82,6 +83,7 @@ fn meaning(state: &str) -> &'static str {
         "22007" | "22008" => "a date or time is not valid",
         "22012" => "division by zero",
         "22021" | "22P05" => "some text is not valid in its encoding",
+        "22023" => "an argument, or the source's `time_zone`, is not one that the server knows",
         "22P02" => "some text cannot be cast to its type",
         "25006" => "the query tried to write",
         "40001" | "40P01" | "55P03" => "a conflict with another transaction",

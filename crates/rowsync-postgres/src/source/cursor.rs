@@ -4,18 +4,13 @@
 //! parameters go to `DECLARE`, and the rows come from a plain `FETCH`, as the text that every type can print.
 
 use futures_util::TryStreamExt;
-use rowsync_core::{Batch, Column, Schema, Value};
+use rowsync_core::{Batch, Column, Schema, TimeZone, Value};
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgArguments;
 use sqlx::{AssertSqlSafe, Column as _, Executor, PgPool, Postgres, Row, SqlStr, Statement, ValueRef};
 
 use super::cells::Reader;
-
-const BEGIN: &str = "
-    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-    SET LOCAL DateStyle = ISO;
-    SET LOCAL extra_float_digits = 3;
-    SET LOCAL cursor_tuple_fraction = 1";
+use super::session;
 
 const FIRST_BATCH_ROWS: usize = 64;
 const BATCH_ROWS: usize = 4096;
@@ -29,12 +24,17 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    pub(super) async fn declare(pool: &PgPool, query: &str, arguments: PgArguments) -> sqlx::Result<(Schema, Self)> {
+    pub(super) async fn declare(
+        pool: &PgPool,
+        query: &str,
+        arguments: PgArguments,
+        zone: Option<&TimeZone>,
+    ) -> sqlx::Result<(Schema, Self)> {
         let mut connection = pool.acquire().await?;
         // That ends the transaction however the read ends. It also drops the description below from sqlx's cache, where
         // it would be taken for the next query's.
         connection.close_on_drop();
-        connection.execute(BEGIN).await?;
+        session::begin(&mut connection, zone).await?;
         let declare = AssertSqlSafe(format!("DECLARE rowsync NO SCROLL CURSOR FOR {query}"));
         sqlx::query_with(declare, arguments).persistent(false).execute(&mut *connection).await?;
         let description = connection.prepare(SqlStr::from_static("FETCH rowsync")).await?;

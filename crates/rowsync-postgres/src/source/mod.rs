@@ -2,6 +2,7 @@
 
 mod cells;
 mod cursor;
+mod session;
 
 use std::fmt;
 use std::sync::Arc;
@@ -55,7 +56,7 @@ impl PostgresSource {
         self
     }
 
-    /// How text columns spell numbers and dates, and the zone of `timestamp` columns.
+    /// How text columns spell numbers and dates, and the zone of `timestamp` columns. The query runs in that zone too.
     #[must_use]
     pub fn locale(self, locale: Locale) -> Self {
         Self { locale, ..self }
@@ -76,7 +77,7 @@ impl Source for PostgresSource {
         let declare = async {
             let mut arguments = PgArguments::default();
             self.parameters.iter().try_for_each(|add| add(&mut arguments)).map_err(sqlx::Error::Encode)?;
-            Cursor::declare(pool, &self.query, arguments).await
+            Cursor::declare(pool, &self.query, arguments, self.locale.time_zone.as_ref()).await
         };
         let (schema, cursor) = context.unless_cancelled(Step::Query.within(timeout, declare)).await??;
         let batches = stream::try_unfold(Some(cursor), move |cursor| {

@@ -82,7 +82,7 @@ fn known(version: usize) -> Result<usize> {
         return Ok(version);
     }
     Err(Error::fix_job(
-        "STATE_TOO_NEW",
+        "NEWER_STATE",
         format!(
             "the tables in the schema `rowsync` are at version {version}, and this build knows {LATEST}. Upgrade rowsync"
         ),

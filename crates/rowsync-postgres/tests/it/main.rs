@@ -5,6 +5,7 @@ mod leases;
 mod source;
 mod store;
 mod types;
+mod url;
 
 use std::time::Duration;
 

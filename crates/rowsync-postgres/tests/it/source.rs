@@ -2,9 +2,10 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt};
 use rowsync_core::source::ReadRequest;
-use rowsync_core::{Context, DecimalMark, Kind, Locale, Remedy, Source, Value};
-use rowsync_postgres::PostgresSource;
+use rowsync_core::{Context, DecimalMark, Kind, Locale, Remedy, Source, TimeZone, Value};
+use rowsync_postgres::{PgPool, PostgresSource};
 use rowsync_test_postgres::Server;
+use sqlx::postgres::PgConnectOptions;
 
 use crate::{open, pool, rows, sql};
 
@@ -108,4 +109,38 @@ async fn a_read_that_is_cut_off_asks_for_a_retry() {
     assert_eq!(reading.collect().await.unwrap_err().remedy(), Remedy::Retry);
     server.restart();
     assert_eq!(rows(&source).await.unwrap().len(), 10000);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_query_runs_in_the_sources_zone_or_else_as_it_would_in_psql() {
+    const QUERY: &str = "SELECT concat(timestamptz '2026-01-01 00:00Z'::timestamp, ' ', date '03/04/2026')";
+    let server = Server::start();
+    let admin = pool(&server, 1);
+    sql(&admin, "CREATE ROLE app LOGIN PASSWORD 'app'").await;
+    let login = server.url().parse::<PgConnectOptions>().unwrap().username("app").password("app");
+    let app = PostgresSource::new(PgPool::connect_lazy_with(login), QUERY);
+    let read = async |source: &PostgresSource| rows(source).await.unwrap()[0][0].to_string();
+
+    sql(&admin, "ALTER SYSTEM SET timezone = 'Asia/Tokyo'").await;
+    assert!(read(&PostgresSource::new(&admin, QUERY)).await.starts_with("2026-01-01 09:00:00"));
+    for (change, expected) in [
+        ("ALTER DATABASE postgres SET timezone = 'America/Chicago'", "2025-12-31 18:00:00 2026-03-04"),
+        ("ALTER ROLE app SET timezone = 'Europe/Berlin'", "2026-01-01 01:00:00 2026-03-04"),
+        ("ALTER ROLE app SET datestyle = 'German'", "2026-01-01 01:00:00 2026-04-03"),
+        ("REVOKE SELECT ON pg_db_role_setting FROM PUBLIC", "2026-01-01 00:00:00 2026-03-04"),
+    ] {
+        sql(&admin, change).await;
+        assert_eq!(read(&app).await, expected, "{change}");
+    }
+    for (zone, expected) in [
+        ("Asia/Kathmandu".parse().ok(), "2026-01-01 05:45"),
+        (TimeZone::fixed(19_800), "2026-01-01 05:30"),
+        (TimeZone::fixed(-3_600), "2025-12-31 23:00"),
+    ] {
+        let source = PostgresSource::new(&admin, QUERY).locale(Locale::default().with_time_zone(zone.unwrap()));
+        assert!(read(&source).await.starts_with(expected), "{expected}");
+    }
+    sql(&admin, "SET timezone = 'UTC'").await;
+    assert!(read(&PostgresSource::new(&admin, QUERY)).await.starts_with("2026-01-01 00:00:00"));
 }

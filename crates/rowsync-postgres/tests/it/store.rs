@@ -67,8 +67,8 @@ async fn replicas_migrate_at_once_and_reading_creates_nothing() {
 
     sql(&admin, "INSERT INTO rowsync.migrations VALUES (99)").await;
     let older = PostgresStore::new(&admin);
-    assert_eq!(older.get(&job, "a").await.unwrap_err().code(), "STATE_TOO_NEW");
-    assert_eq!(older.lease(&job).await.err().unwrap().code(), "STATE_TOO_NEW");
+    assert_eq!(older.get(&job, "a").await.unwrap_err().code(), "NEWER_STATE");
+    assert_eq!(older.lease(&job).await.err().unwrap().code(), "NEWER_STATE");
 }
 
 #[tokio::test]
