@@ -93,7 +93,7 @@ impl Sink for SalesforceSink {
         let mut description = object.description(id::short(&identity.organization_id));
         // Only an update can use `Id`. For other actions, automap must not take an export's own ids for it.
         description.fields.retain(|field| spec.action == Action::Update || field.name != "Id");
-        let (settings, user) = (self.settings.clone(), identity.user_id);
+        let (settings, user) = (self.settings.for_object(&object.name), identity.user_id);
         Ok(Box::new(OpenObject { api, settings, user, catalog, object, description, binding: None }))
     }
 }

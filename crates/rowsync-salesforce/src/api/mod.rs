@@ -87,8 +87,14 @@ impl Api {
         for paths in runs.flat_map(|run| run.chunks(SUBREQUESTS)).collect::<Vec<_>>() {
             match paths {
                 [path] if path.len() < URI_BYTES || looks_like_reference(path) => replies.push(self.get(path).await?),
-                _ => replies
-                    .extend(self.send(composite_get(self.path("composite"), paths), None).await?.parts(paths.len())?),
+                _ => {
+                    let whole = self.send(composite_get(self.path("composite"), paths), None).await?;
+                    for (path, reply) in paths.iter().zip(whole.parts(paths.len())?) {
+                        // Alone, it is retried as any request is.
+                        let again = path.len() < URI_BYTES && reply.refusal().is_some_and(|why| why.is_passing());
+                        replies.push(if again { self.get(path).await? } else { reply });
+                    }
+                }
             }
         }
         Ok(replies)

@@ -61,7 +61,7 @@ impl Reply {
 /// An error about a reply that does not have the documented form.
 pub(crate) fn unexpected(what: &str) -> Error {
     let message = format!("Salesforce, or a proxy in front of it, answered with {what}. Run again later");
-    Error::retry("UNEXPECTED_REPLY", message)
+    Error::retry("BAD_REPLY", message)
 }
 
 /// Whether this has the form of Salesforce's error codes, and so holds nothing else.
@@ -99,6 +99,11 @@ impl Refusal {
     /// Too many long requests at once. Only the text tells it from the daily limit.
     pub fn is_busy(&self) -> bool {
         self.code == "REQUEST_LIMIT_EXCEEDED" && self.message.contains("Concurrent")
+    }
+
+    /// Whether the same request may succeed in a moment.
+    pub fn is_passing(&self) -> bool {
+        self.is_busy() || matches!(self.status, 408 | 429 | 500..)
     }
 
     pub fn is_daily_limit(&self) -> bool {

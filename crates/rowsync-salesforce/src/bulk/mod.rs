@@ -35,12 +35,12 @@ pub(crate) struct Naming {
 
 /// What the journal keeps about a job.
 #[derive(Serialize, Deserialize)]
-struct Note {
+struct Note<C> {
     job: String,
     operation: Operation,
     naming: Naming,
     /// The change to each record id. It is empty for an upsert, whose results hold the keys.
-    changes: HashMap<String, ChangeId>,
+    changes: C,
 }
 
 pub(crate) struct Bulk<'a> {
@@ -49,11 +49,12 @@ pub(crate) struct Bulk<'a> {
     binding: &'a Arc<Binding>,
     /// The org has refused or failed a job in this run.
     given_up: bool,
+    pub saved_any: bool,
 }
 
 impl<'a> Bulk<'a> {
     pub fn new(api: &'a Api, settings: &'a Settings, binding: &'a Arc<Binding>) -> Self {
-        Self { api, settings, binding, given_up: false }
+        Self { api, settings, binding, given_up: false, saved_any: false }
     }
 
     /// Sends rows of one shape, and returns those that Collections must try: the locked ones, those that met a governor
@@ -77,6 +78,7 @@ impl<'a> Bulk<'a> {
             Error::retry("BULK_JOB_SLOW", message)
         })?;
         let mut results = job.saved(&upload.naming).await?;
+        self.saved_any |= !results.is_empty();
         if results.len() < upload.rows.len() {
             results.extend(job.failed(&upload.naming).await?);
         }
@@ -143,8 +145,7 @@ impl<'a> Bulk<'a> {
 }
 
 fn note(job: &Job<'_>, upload: &Upload) -> Vec<u8> {
-    let by_id = upload.rows.iter().filter(|row| !row.id.is_empty());
-    let changes = by_id.map(|row| (id::short(&row.id).to_owned(), row.change.id())).collect();
+    let changes = &upload.changes;
     let note = Note { job: job.id.clone(), operation: upload.operation, naming: upload.naming.clone(), changes };
     serde_json::to_vec(&note).unwrap_or_default()
 }
@@ -181,7 +182,9 @@ fn ended_early(job: &str, state: State, message: Option<&str>) -> Error {
 
 /// Settles the job that an earlier run left: one that was still open is aborted, and one that runs is awaited.
 pub(crate) async fn recover(api: &Api, note: &[u8], journal: &mut dyn Journal) -> Result<()> {
-    let note = serde_json::from_slice::<Note>(note).ok().filter(|note| id::long(&note.job).is_some());
+    let note = note.to_vec();
+    let note = off_thread(move || serde_json::from_slice::<Note<HashMap<String, ChangeId>>>(&note).ok()).await?;
+    let note = note.filter(|note| id::long(&note.job).is_some());
     let Note { job, operation, naming, changes } = note
         .ok_or_else(|| Error::fix_job("BAD_NOTE", "the journal's note is not Salesforce's. Forget the job's state"))?;
     let job = Job { api, id: job };
@@ -194,9 +197,9 @@ pub(crate) async fn recover(api: &Api, note: &[u8], journal: &mut dyn Journal) -
         }
         Some(_) => {}
     }
-    let outcomes = job.saved(&naming).await?.into_iter().filter_map(|(key, result)| {
+    let outcomes = job.saved(&naming).await?.into_iter().filter_map(move |(key, result)| {
         let row = if operation == Operation::Upsert { key.into() } else { (*changes.get(key.encoded())?).into() };
         Some((row, result.saved(operation, false)))
     });
-    journal.settle(outcomes.collect()).await
+    journal.settle(off_thread(move || outcomes.collect()).await?).await
 }

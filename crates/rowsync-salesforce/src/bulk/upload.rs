@@ -1,9 +1,11 @@
 //! A Bulk job's CSV.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use bytes::Bytes;
-use rowsync_core::{Error, KeyRule, Result, Value};
+use rowsync_core::{Error, KeyRule, Result};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::Naming;
 use crate::schema::{Binding, Parent, id};
@@ -14,8 +16,6 @@ const NULL: &str = "#N/A";
 const FIELD_CHARACTERS: usize = 131_072;
 /// Of the 400,000 that a record may have, leaving room for its quotes and its other values.
 const RECORD_CHARACTERS: usize = 180_000;
-/// Results can pass a number through a double, after which a longer key could be taken for another.
-const KEY_DIGITS: u32 = 15;
 /// The journal's note must have room for each row's id.
 const JOB_ROWS: usize = 200_000;
 
@@ -34,8 +34,7 @@ impl Shape {
         // `#N/A` has no escape, and a carriage return can be taken for the wrong line ending.
         let is_unsafe =
             |text: &str| text.trim().eq_ignore_ascii_case(NULL) || text.contains('\r') || text.len() > FIELD_CHARACTERS;
-        let is_long = matches!(row.name(binding), Value::Number(key) if key.normalize().mantissa().abs() >= 10_i128.pow(KEY_DIGITS));
-        if is_long || row.text_bytes() > RECORD_CHARACTERS || row.has_text(binding, is_unsafe) {
+        if row.text_bytes() > RECORD_CHARACTERS || row.has_text(binding, is_unsafe) {
             return None;
         }
         let is_direct = |&at: &usize| {
@@ -52,6 +51,8 @@ pub(super) struct Upload {
     pub naming: Naming,
     pub rows: Vec<Row>,
     pub csv: Bytes,
+    /// The change to each record id, as the journal's note holds it.
+    pub changes: Box<RawValue>,
 }
 
 impl Upload {
@@ -74,10 +75,13 @@ impl Upload {
             let cells = columns.iter().map(|at| cell(row, *at, shape.direct.contains(at)));
             [spelled(row.name(binding))].into_iter().chain(cells)
         });
-        let (csv, taken) =
-            fill(header, records, most).map_err(|_| Error::retry("BULK_CSV", "CSV cannot be written"))?;
+        let unwritable = || Error::retry("BULK_CSV", "a Bulk job's rows cannot be written out");
+        let (csv, taken) = fill(header, records, most).map_err(|_| unwritable())?;
         let left = rows.split_off(taken);
-        Ok((Self { operation: shape.operation, naming, rows, csv: csv.into() }, left))
+        let by_id = rows.iter().filter(|row| !row.id.is_empty());
+        let changes: HashMap<_, _> = by_id.map(|row| (id::short(&row.id), row.change.id())).collect();
+        let changes = to_raw_value(&changes).map_err(|_| unwritable())?;
+        Ok((Self { operation: shape.operation, naming, rows, csv: csv.into(), changes }, left))
     }
 }
 

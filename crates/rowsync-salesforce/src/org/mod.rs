@@ -30,11 +30,11 @@ impl Org {
 
     /// The org of an emulator at a loopback URL, with the client id and secret `emulator`.
     pub fn emulator(url: &str) -> Result<Self> {
-        Self::emulator_with(url, Login::client_credentials("emulator", "emulator"))
+        Self::at_emulator(url, Login::client_credentials("emulator", "emulator"))
     }
 
     /// The org of an emulator at a loopback URL, with another login.
-    pub fn emulator_with(url: &str, login: Login) -> Result<Self> {
+    pub fn at_emulator(url: &str, login: Login) -> Result<Self> {
         Ok(Self::at(Domain::emulator(url)?, login))
     }
 

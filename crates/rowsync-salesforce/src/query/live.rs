@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use rowsync_core::sink::{Address, Field, LiveRows, Select};
-use rowsync_core::{DecimalMark, Key, Locale, Result, Value};
+use rowsync_core::{DecimalMark, Key, KeyRule, Locale, Result, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use super::page::{Page, Record, encoded, query_path};
 use crate::api::{Api, SUBREQUESTS, URI_BYTES};
+use crate::off_thread;
 use crate::schema::{Binding, Column, Object, Parent, id};
 
 const PAGE_ROWS: usize = 2_000;
@@ -30,8 +31,8 @@ pub(crate) async fn read(
     let fields = fields.into_iter().collect::<Vec<_>>().join(",");
     let mut pages = Pages::by_key(api, binding, &fields, select).await?;
     let (mut rows, mut seen) = (LiveRows::new(binding.columns.len()), HashSet::new());
-    while let Some(pages) = pages.next(api).await? {
-        let records = pages.iter().flat_map(Page::records).collect::<Result<Vec<_>>>()?;
+    while let Some(batch) = pages.next(api).await? {
+        let records = pages.records(binding, &batch)?;
         let parents = polymorphic_parents(api, binding, &records).await?;
         for record in &records {
             let address = Address::new(record.text("Id")?);
@@ -54,13 +55,12 @@ pub(crate) async fn read(
 
 /// The ids of the records that have each of these keys.
 pub(crate) async fn ids_by_key(api: &Api, binding: &Binding, keys: &[Key]) -> Result<HashMap<Key, Vec<String>>> {
-    let column = binding.key_column();
-    let mut pages = Pages::by_key(api, binding, &format!("Id,{}", column.info.name), Select::Keys(keys)).await?;
+    let fields = format!("Id,{}", binding.key_column().info.name);
+    let mut pages = Pages::by_key(api, binding, &fields, Select::Keys(keys)).await?;
     let mut found: HashMap<Key, Vec<String>> = HashMap::new();
-    while let Some(pages) = pages.next(api).await? {
-        for record in pages.iter().flat_map(Page::records) {
-            let record = record?;
-            let Some(key) = column.key(record.value(&column.info.name, column.field.kind)?) else { continue };
+    while let Some(batch) = pages.next(api).await? {
+        for record in pages.records(binding, &batch)? {
+            let Some(key) = key_of(binding, &record)? else { continue };
             let (ids, id) = (found.entry(key).or_default(), record.text("Id")?);
             if !ids.contains(&id) {
                 ids.push(id);
@@ -68,6 +68,11 @@ pub(crate) async fn ids_by_key(api: &Api, binding: &Binding, keys: &[Key]) -> Re
         }
     }
     Ok(found)
+}
+
+fn key_of(binding: &Binding, record: &Record<'_>) -> Result<Option<Key>> {
+    let column = binding.key_column();
+    Ok(column.key(record.value(&column.info.name, column.field.kind)?))
 }
 
 /// Parents' keys, by their ids.
@@ -89,7 +94,7 @@ async fn polymorphic_parents(api: &Api, binding: &Binding, records: &[Record<'_>
         let ids = records.iter().map(|record| record.text(&column.info.name)).collect::<Result<BTreeSet<_>>>()?;
         let head = format!("SELECT Id,{} FROM {} WHERE Id", parent.key, parent.object);
         let ids = ids.iter().filter(|id| !id.is_empty()).map(|id| quoted(id));
-        let mut pages = Pages { paths: in_lists(api, &head, ids), ready: Vec::new() };
+        let mut pages = Pages { paths: in_lists(api, &head, ids), ..Pages::default() };
         while let Some(pages) = pages.next(api).await? {
             for record in pages.iter().flat_map(Page::records) {
                 let record = record?;
@@ -101,9 +106,12 @@ async fn polymorphic_parents(api: &Api, binding: &Binding, records: &[Record<'_>
 }
 
 /// The pages of several queries, fetched five to a request.
+#[derive(Default)]
 struct Pages {
     paths: VecDeque<String>,
     ready: Vec<Page>,
+    /// The keys to keep, of a scan that could bring any number of others.
+    only: Option<HashSet<Key>>,
 }
 
 impl Pages {
@@ -111,12 +119,22 @@ impl Pages {
         let (object, key) = (&binding.object, &binding.key_column().field);
         let keyed = format!("FROM {object} WHERE {} != null", key.name);
         let scan =
-            Self { paths: [query_path(api, "query", &format!("SELECT {fields} {keyed}"))].into(), ready: vec![] };
+            Self { paths: [query_path(api, "query", &format!("SELECT {fields} {keyed}"))].into(), ..Self::default() };
         let Select::Keys(keys) = select else { return Ok(scan) };
         let head = format!("SELECT {fields} FROM {object} WHERE {}", key.name);
-        let mut paths = in_lists(api, &head, keys.iter().flat_map(|value| literals(key, value)));
+        let (lists_api, field, keys) = (api.clone(), key.clone(), keys.to_vec());
+        let listed = off_thread(move || {
+            if field.key_rule == KeyRule::IgnoreCase && keys.iter().any(is_folded_beyond_ascii) {
+                return Err(keys.into_iter().collect());
+            }
+            Ok(in_lists(&lists_api, &head, keys.iter().flat_map(|key| literals(&field, key))))
+        });
+        let mut paths = match listed.await? {
+            Ok(paths) => paths,
+            Err(keys) => return Ok(Self { only: Some(keys), ..scan }),
+        };
         if paths.len() <= 2 * SUBREQUESTS {
-            return Ok(Self { paths, ready: Vec::new() });
+            return Ok(Self { paths, ..Self::default() });
         }
         // The first request also counts the records, up to as many as make a scan the dearer way to read the rest.
         let mut first: Vec<String> = paths.drain(..SUBREQUESTS - 1).collect();
@@ -128,7 +146,20 @@ impl Pages {
         if count.is_some_and(|count| count.total_size < break_even as u64) {
             return Ok(scan);
         }
-        Ok(Self { paths, ready: replies.iter().map(Page::of).collect::<Result<_>>()? })
+        Ok(Self { paths, ready: replies.iter().map(Page::of).collect::<Result<_>>()?, only: None })
+    }
+
+    /// The records of these pages that are to be kept.
+    fn records<'p>(&self, binding: &Binding, pages: &'p [Page]) -> Result<Vec<Record<'p>>> {
+        let mut records = Vec::new();
+        for record in pages.iter().flat_map(Page::records) {
+            let record = record?;
+            match &self.only {
+                Some(keys) if !key_of(binding, &record)?.is_some_and(|key| keys.contains(&key)) => {}
+                _ => records.push(record),
+            }
+        }
+        Ok(records)
     }
 
     async fn next(&mut self, api: &Api) -> Result<Option<Vec<Page>>> {
@@ -159,6 +190,12 @@ fn in_lists(api: &Api, head: &str, literals: impl Iterator<Item = String>) -> Ve
     }
     paths.iter_mut().for_each(|path| path.push_str("%29"));
     paths
+}
+
+/// Whether a key in lower case may be one that a query does not match with its capitals: `ΑΣ` is folded to `ασ` here and
+/// to `ας` elsewhere, and `İ` to an `i` and a combining dot.
+fn is_folded_beyond_ascii(key: &Key) -> bool {
+    key.encoded().chars().any(|c| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase() || c == '\u{307}'))
 }
 
 /// The spellings that a key can be stored in. One that does not fit the field has none, and could fail the query.

@@ -4,6 +4,10 @@ use rowsync_core::{Error, Result};
 
 use crate::schema::is_api_name;
 
+/// The keywords that can follow the object's name.
+const CLAUSES: [&str; 11] =
+    ["using", "where", "with", "group", "having", "order", "limit", "offset", "for", "update", "all"];
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Selection {
     pub object: String,
@@ -30,7 +34,8 @@ impl Selection {
             return Err(unusable("FROM must be followed by an object's API name"));
         }
         // `FROM Contact c` lets a field be written as `c.Name`, and `Contact.Name` always is allowed.
-        let alias = rest.iter().find(|word| !is(word, "as")).unwrap_or(object);
+        let next = rest.iter().find(|word| !is(word, "as"));
+        let alias = next.filter(|word| !CLAUSES.iter().any(|keyword| is(word, keyword))).unwrap_or(object);
         let plain = |path: &str| match path.split_once('.') {
             Some((first, rest)) if is(first, alias) || is(first, object) => rest.to_owned(),
             _ => path.to_owned(),
@@ -100,6 +105,9 @@ mod tests {
                 "SELECT Type t, COUNT (Id), MAX(Amount) top, SUM(Amount) FROM Opportunity GROUP BY Type",
                 "t expr0 top expr1",
             ),
+            ("SELECT K__c, Order.Status FROM OrderItem ORDER BY K__c", "K__c Order.Status"),
+            ("SELECT Group.Name FROM GroupMember group by Group.Name", "Group.Name"),
+            ("SELECT i.Id, i.Order.Status FROM OrderItem AS i ORDER BY i.Id", "Id Order.Status"),
             ("SELECT toLabel(Status), FORMAT(convertCurrency(Amount)) FROM Lead", "Status Amount"),
         ] {
             let items = Selection::parse(soql).unwrap().items;

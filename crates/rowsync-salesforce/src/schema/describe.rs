@@ -109,8 +109,10 @@ pub(crate) enum FieldType {
     Boolean,
     Int,
     Long,
-    #[serde(alias = "currency", alias = "percent")]
+    #[serde(alias = "currency")]
     Double,
+    /// A number of percentage points: 50 is 50%.
+    Percent,
     Date,
     DateTime,
     Time,
@@ -128,7 +130,7 @@ impl FieldType {
         Some(match self {
             Self::Id | Self::Reference | Self::Email | Self::Picklist | Self::MultiPicklist | Self::Text => Kind::Text,
             Self::Boolean => Kind::Bool,
-            Self::Int | Self::Long | Self::Double => Kind::Number,
+            Self::Int | Self::Long | Self::Double | Self::Percent => Kind::Number,
             Self::Date => Kind::Date,
             Self::DateTime => Kind::Instant,
             Self::Time => Kind::Time,

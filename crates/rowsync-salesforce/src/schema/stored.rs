@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use rowsync_core::sink::{Field, FieldRule};
-use rowsync_core::{Instant, KeyRule, Locale, Problem, Time, Value};
+use rowsync_core::{Decimal, Instant, KeyRule, Locale, Problem, Time, Value};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{FieldInfo, FieldType, Object, id};
+
+/// A number can pass through a double in the org, after which a longer key is taken for its neighbour.
+const KEY_DIGITS: u32 = 15;
 
 /// The field as the planner fits and compares it.
 pub(super) fn field(object: &Object, info: &FieldInfo, is_key: bool) -> Field {
@@ -14,10 +17,11 @@ pub(super) fn field(object: &Object, info: &FieldInfo, is_key: bool) -> Field {
     let rule = Stored { info: info.clone(), clearable: info.nillable, is_key, id_prefix, folds_case: false };
     let (precision, scale) = match info.field_type {
         FieldType::Int | FieldType::Long => (info.digits.max(info.precision), Some(0)),
-        FieldType::Double if info.precision > 0 => (info.precision, Some(info.scale)),
+        FieldType::Double | FieldType::Percent if info.precision > 0 => (info.precision, Some(info.scale)),
         _ => (0, None),
     };
-    let mut field = Field::new(&info.name, info.field_type.kind());
+    // A percent field's rule converts for itself, as it must tell text from a number.
+    let mut field = Field::new(&info.name, info.field_type.kind().filter(|_| info.field_type != FieldType::Percent));
     field.label = Some(info.label.clone()).filter(|label| !label.is_empty() && *label != info.name);
     field.length = Some(info.length).filter(|&length| length > 0);
     field.precision = Some(precision).filter(|&precision| precision > 0);
@@ -51,12 +55,13 @@ struct Stored {
 }
 
 impl FieldRule for Stored {
-    fn fit<'a>(&self, value: Value<'a>, _: &Locale) -> Result<Value<'a>, Problem> {
+    fn fit<'a>(&self, value: Value<'a>, locale: &Locale) -> Result<Value<'a>, Problem> {
         let value = match value.trimmed() {
+            value if self.info.field_type == FieldType::Percent => percentage_points(&value, locale)?.into(),
             Value::Text(text) if self.is_key && !is_nfc(&text) => text.nfc().collect::<String>().into(),
             value => value,
         };
-        let refused = |code, why| Err(Problem::new(code, format!("{} {why}", value.quoted())));
+        let refused = |code, why: &str| Err(Problem::new(code, format!("{} {why}", value.quoted())));
         let out_of_range = || refused("DATE_OUT_OF_RANGE", "is not within the years 1700 to 4000");
         let years = 1700..=4000;
         let fitted = match (&value, self.info.field_type) {
@@ -65,7 +70,7 @@ impl FieldRule for Stored {
             (Value::Text(text), FieldType::Id | FieldType::Reference) => match id::long(text) {
                 Some(id) if self.id_prefix.as_ref().is_none_or(|prefix| id.starts_with(prefix)) => id.into(),
                 Some(_) => return refused("MALFORMED_ID", "is the id of another kind of record"),
-                None => return refused("MALFORMED_ID", "is not a record's id, or its case was changed"),
+                None => return refused("MALFORMED_ID", &self.is_no_id()),
             },
             (Value::Text(text), FieldType::Picklist) if self.info.restricted_picklist => {
                 self.allowed(text)?.to_owned().into()
@@ -78,6 +83,12 @@ impl FieldRule for Stored {
             (Value::Instant(at), _) if !years.contains(&at.utc().date().year()) => return out_of_range(),
             (Value::Instant(at), _) => Instant::from_unix(at.unix_seconds(), 0).into(),
             (Value::Time(time), _) => Time::from_nanos(time.nanos() / 1_000_000 * 1_000_000).into(),
+            (Value::Number(key), _) if self.is_key && key.normalize().mantissa().abs() >= 10_i128.pow(KEY_DIGITS) => {
+                return refused(
+                    "KEY_TOO_LONG",
+                    "has more than 15 digits, so Salesforce could take it for another key. Use a text external id",
+                );
+            }
             (Value::Number(number), FieldType::Int) if i32::try_from(number.abs().ceil()).is_err() => {
                 return refused("NUMBER_TOO_LARGE", "is too large for a whole-number field");
             }
@@ -105,6 +116,17 @@ impl FieldRule for Stored {
 }
 
 impl Stored {
+    /// What to say of text that is not an id. In a lookup, it is most often the parent's own code.
+    fn is_no_id(&self) -> String {
+        let why = "is not a record's id, or its case was changed";
+        let Some(relationship) = &self.info.relationship_name else { return why.to_owned() };
+        let object = if let [first, _, ..] = &self.info.reference_to[..] { format!("{first}:") } else { String::new() };
+        format!(
+            "{why}. To find the parent by an external id such as Vendor_ID__c, map to \
+             \"{object}{relationship}.Vendor_ID__c\""
+        )
+    }
+
     /// The picklist's own spelling of a value, if it is an active one.
     fn listed(&self, text: &str) -> Option<&str> {
         let active = || self.info.picklist_values.iter().filter(|choice| choice.active).map(|choice| &*choice.value);
@@ -121,6 +143,23 @@ impl Stored {
             };
             Problem::new("INVALID_OR_NULL_FOR_RESTRICTED_PICKLIST", format!("{} {why}", Value::from(text).quoted()))
         })
+    }
+}
+
+/// Text says what it means. A small number does not: a spreadsheet's cell that shows 40% holds 0.4.
+fn percentage_points(value: &Value<'_>, locale: &Locale) -> Result<Option<Decimal>, Problem> {
+    match value {
+        Value::Text(text) => Value::from(text.strip_suffix('%').unwrap_or(text)).to_number(locale),
+        Value::Number(number) if !number.is_zero() && number.abs() <= Decimal::ONE => Err(Problem::new(
+            "AMBIGUOUS_PERCENT",
+            format!(
+                "the number {value} can mean {}% or {value}%, as a spreadsheet holds a percentage as a fraction. Map \
+                 `[Rate] * 100 & '%'` if the column holds fractions, or `number([Rate]) & '%'` if it holds \
+                 percentage points",
+                (number * Decimal::ONE_HUNDRED).normalize()
+            ),
+        )),
+        _ => value.to_number(locale),
     }
 }
 

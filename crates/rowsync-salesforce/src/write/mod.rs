@@ -7,20 +7,20 @@ mod request;
 mod rest;
 mod row;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 pub(crate) use fate::{Fate, RowError, RowResult, exceeds_governor_limit};
 use part::PART_ROWS;
 use rest::Rest;
 pub(crate) use row::{Operation, Row, spelled};
-use rowsync_core::sink::{Change, Changes, Journal, Op, Outcome};
-use rowsync_core::{Error, Problem, Result};
+use rowsync_core::sink::{Change, Changes, Journal, Op, Outcome, Outcomes};
+use rowsync_core::{Error, Key, Problem, Result};
 
 use crate::api::{Api, SUBREQUESTS};
 use crate::bulk::{self, Bulk, Shape};
 use crate::schema::{Binding, FieldType, id};
-use crate::{AssignmentRules, DuplicateRules, Transport, query};
+use crate::{AssignmentRules, DuplicateRules, Transport, off_thread, query};
 
 /// Up to this many rows, composite costs no more requests than a Bulk job with its polls, and takes less time.
 const COMPOSITE_ROWS: usize = 10_000;
@@ -60,6 +60,17 @@ impl Settings {
                 Err(Error::fix_job("BAD_SETTING", format!("Bulk has no `{setting}`. Use `api = \"auto\"`")))
             }
             None => Ok(()),
+        }
+    }
+
+    /// The settings for one object. Bulk has no way to turn assignment rules off, and no promise that it runs none, so
+    /// `auto` keeps from it the objects that can have them.
+    pub fn for_object(&self, object: &str) -> Self {
+        let must_not_assign =
+            matches!(self.assignment_rules, AssignmentRules::Off) && matches!(object, "Account" | "Case" | "Lead");
+        match self.transport {
+            Transport::Auto if must_not_assign => Self { transport: Transport::Composite, ..self.clone() },
+            _ => self.clone(),
         }
     }
 
@@ -111,15 +122,21 @@ impl<'a> Writer<'a> {
     pub async fn write(mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
         let mut waiting = VecDeque::new();
         loop {
-            let mut rows = self.window(plan, &mut waiting).await?;
+            let rows = self.window(plan, &mut waiting).await?;
             if rows.is_empty() {
                 return Ok(());
             }
-            self.match_loose_keys(&mut rows, journal).await?;
-            for rows in order::generations(self.binding, rows) {
+            let rows = self.match_loose_keys(rows, journal).await?;
+            for rows in self.compute(|binding| order::generations(binding, rows)).await? {
                 self.send(rows, journal).await?;
             }
         }
+    }
+
+    /// Runs work on a whole window's rows off the async threads.
+    async fn compute<T: Send + 'static>(&self, work: impl FnOnce(&Binding) -> T + Send + 'static) -> Result<T> {
+        let binding = Arc::clone(self.binding);
+        off_thread(move || work(&binding)).await
     }
 
     /// The next rows to hold in memory. Where one row can be another's parent, that is all of them.
@@ -144,33 +161,19 @@ impl<'a> Writer<'a> {
 
     /// An upsert may respect the case of a key that is not unique, and add `abc` beside `ABC`. A query never does, so
     /// such rows are looked up, and those that are there are updated by their ids.
-    async fn match_loose_keys(&self, rows: &mut Vec<Row>, journal: &mut dyn Journal) -> Result<()> {
-        let column = self.binding.key_column();
-        if column.info.unique || column.info.field_type != FieldType::Text {
-            return Ok(());
+    async fn match_loose_keys(&self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<Row>> {
+        let key = &self.binding.key_column().info;
+        if key.unique || key.field_type != FieldType::Text {
+            return Ok(rows);
         }
-        let loose = |row: &Row| {
-            let key = column.key(row.change.value(self.binding.key))?;
-            (row.change.op() == Op::Upsert && key.encoded().contains(char::is_alphabetic)).then_some(key)
-        };
-        let found =
-            query::ids_by_key(self.api, self.binding, &rows.iter().filter_map(loose).collect::<Vec<_>>()).await?;
-        let mut ambiguous = Vec::new();
-        rows.retain_mut(|row| {
-            match loose(row).and_then(|key| found.get(&key)).map(Vec::as_slice) {
-                None | Some([]) => {}
-                Some([id]) => row.update_in_place(id),
-                Some(ids) => {
-                    let ids = ids.iter().map(|id| id::short(id)).collect::<Vec<_>>().join(", ");
-                    let problem =
-                        Problem::new("DUPLICATE_EXTERNAL_ID", format!("several records have this key: {ids}"));
-                    ambiguous.push((row.change.id().into(), Outcome::Rejected(problem.in_column(&column.field.name))));
-                    return false;
-                }
-            }
-            true
-        });
-        if ambiguous.is_empty() { Ok(()) } else { journal.settle(ambiguous).await }
+        let keyed = |binding: &Binding| (rows.iter().filter_map(|row| loose_key(binding, row)).collect(), rows);
+        let (keys, rows): (Vec<Key>, _) = self.compute(keyed).await?;
+        let found = query::ids_by_key(self.api, self.binding, &keys).await?;
+        let (rows, ambiguous) = self.compute(move |binding| aim_at_found(binding, rows, &found)).await?;
+        if !ambiguous.is_empty() {
+            journal.settle(ambiguous).await?;
+        }
+        Ok(rows)
     }
 
     /// Sends rows none of which has to wait for another.
@@ -178,22 +181,53 @@ impl<'a> Writer<'a> {
         if !self.settings.uses_bulk(rows.len() as u64) {
             return self.rest.send(rows, journal).await;
         }
-        let (deletes, writes): (Vec<Row>, _) = rows.into_iter().partition(|row| row.operation == Operation::Delete);
-        for rows in [writes, deletes] {
-            let mut shapes: BTreeMap<Option<Shape>, Vec<Row>> = BTreeMap::new();
-            for row in rows {
-                shapes.entry(Shape::of(self.binding, &row)).or_default().push(row);
-            }
+        for shapes in self.compute(|binding| by_shape(binding, rows)).await? {
             let mut others = Vec::new();
             for (shape, mut rows) in shapes {
                 if let Some(shape) = shape.filter(|_| self.settings.uses_bulk(rows.len() as u64)) {
-                    order::group_by_parent(self.binding, &mut rows);
                     rows = self.bulk.send(shape, rows, journal).await?;
                 }
                 others.append(&mut rows);
             }
+            self.rest.saved_any |= self.bulk.saved_any;
             self.rest.send(others, journal).await?;
         }
         Ok(())
     }
+}
+
+/// The key of an upsert, if it could be stored in another case.
+fn loose_key(binding: &Binding, row: &Row) -> Option<Key> {
+    let key = binding.key_column().key(row.change.value(binding.key))?;
+    (row.change.op() == Op::Upsert && key.encoded().contains(char::is_alphabetic)).then_some(key)
+}
+
+/// Makes an update of each row whose key one record has, and rejects those whose key several have.
+fn aim_at_found(binding: &Binding, mut rows: Vec<Row>, found: &HashMap<Key, Vec<String>>) -> (Vec<Row>, Outcomes) {
+    let mut ambiguous = Outcomes::new();
+    rows.retain_mut(|row| {
+        match loose_key(binding, row).and_then(|key| found.get(&key)).map(Vec::as_slice) {
+            None | Some([]) => {}
+            Some([id]) => row.update_in_place(id),
+            Some(ids) => {
+                let ids = ids.iter().map(|id| id::short(id)).collect::<Vec<_>>().join(", ");
+                let problem = Problem::new("DUPLICATE_EXTERNAL_ID", format!("several records have this key: {ids}"));
+                let problem = problem.in_column(&binding.key_column().field.name);
+                ambiguous.push((row.change.id().into(), Outcome::Rejected(problem)));
+                return false;
+            }
+        }
+        true
+    });
+    (rows, ambiguous)
+}
+
+/// The writes and then the deletes, each by the Bulk job that could carry them, in the order for it.
+fn by_shape(binding: &Binding, rows: Vec<Row>) -> [BTreeMap<Option<Shape>, Vec<Row>>; 2] {
+    let mut stages = [BTreeMap::<_, Vec<Row>>::new(), BTreeMap::new()];
+    for row in rows {
+        stages[usize::from(row.operation == Operation::Delete)].entry(Shape::of(binding, &row)).or_default().push(row);
+    }
+    stages.iter_mut().flat_map(BTreeMap::values_mut).for_each(|rows| order::group_by_parent(binding, rows));
+    stages
 }

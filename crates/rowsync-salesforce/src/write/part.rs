@@ -66,6 +66,18 @@ impl Queue {
         parts.into_iter().rev().for_each(|part| self.0.push_front(part));
     }
 
+    /// Makes the row at this place the next to be sent, by itself.
+    pub fn single_out(&mut self, mut at: usize) {
+        for part in &mut self.0 {
+            if at < part.rows.len() {
+                let rows = vec![part.rows.remove(at)];
+                self.0.retain(|part| !part.rows.is_empty());
+                return self.0.push_front(Part { rows, alone: true, was_crowded: false });
+            }
+            at -= part.rows.len();
+        }
+    }
+
     /// The collections of the next request, if there are any.
     pub fn take(&mut self, most_parts: usize, most_rows: usize) -> Option<Vec<Part>> {
         let mut call: Vec<Part> = Vec::new();

@@ -16,6 +16,9 @@ use crate::{AssignmentRules, DuplicateRules};
 /// The request for these collections, each of at most 200 rows with one operation.
 pub(super) fn request(api: &Api, settings: &Settings, binding: &Binding, parts: &[&[Row]]) -> Request {
     let headers = headers(settings);
+    // Two upserts that overlap can each add the record, unless the org keeps the key unique.
+    let upserts = parts.iter().copied().flatten().any(|row| row.operation == Operation::Upsert);
+    let repeatable = binding.key_column().info.unique || !upserts;
     let parts: Vec<Subrequest> =
         parts.iter().enumerate().map(|(at, rows)| Subrequest::new(api, binding, &headers, at, rows)).collect();
     let request = match &parts[..] {
@@ -28,7 +31,7 @@ pub(super) fn request(api: &Api, settings: &Settings, binding: &Binding, parts: 
     };
     // It is not known whether the outer headers reach subrequests, so they stand in both places.
     let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-    request.repeatable(true).timeout(WRITE_TIMEOUT)
+    request.repeatable(repeatable).timeout(WRITE_TIMEOUT)
 }
 
 type Headers<'a> = BTreeMap<&'static str, &'a str>;

@@ -1,5 +1,6 @@
 //! Writing through sObject Collections, alone or five to a `/composite` request, and keeping failures small.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,9 +12,9 @@ use tokio::sync::Mutex;
 use super::part::{PART_ROWS, Part, Queue};
 use super::request::request;
 use super::{Fate, Operation, Row, RowResult, Settings, exceeds_governor_limit};
-use crate::Transport;
 use crate::api::{Api, Refusal, Reply, SUBREQUESTS, unexpected};
 use crate::schema::Binding;
+use crate::{Transport, off_thread};
 
 /// The waits before each further attempt at locked rows.
 const LOCK_WAITS: [u64; 5] = [1, 2, 4, 8, 16];
@@ -21,6 +22,8 @@ const LOCK_WAITS: [u64; 5] = [1, 2, 4, 8, 16];
 const STRIKES: usize = 3;
 /// When this many rows have each failed a whole request and none has been saved, the job is at fault and not the rows.
 const SUNK_ROWS: usize = 25;
+/// Rows at fault can stand together, so this many from the rest of the queue are tried before the job is blamed.
+const SAMPLES: usize = 8;
 
 /// What the replies to some requests come to.
 #[derive(Default)]
@@ -35,18 +38,20 @@ struct Results {
 pub(super) struct Rest<'a> {
     api: &'a Api,
     settings: &'a Settings,
-    binding: &'a Binding,
+    binding: &'a Arc<Binding>,
     parts_per_request: usize,
     part_rows: usize,
     in_flight: usize,
     strikes: usize,
     /// The code of each row that failed a whole request by itself.
     sunk: Vec<String>,
-    saved_any: bool,
+    samples_left: usize,
+    /// Whether this run has saved a row, by any transport.
+    pub saved_any: bool,
 }
 
 impl<'a> Rest<'a> {
-    pub fn new(api: &'a Api, settings: &'a Settings, binding: &'a Binding) -> Self {
+    pub fn new(api: &'a Api, settings: &'a Settings, binding: &'a Arc<Binding>) -> Self {
         Self {
             api,
             settings,
@@ -56,6 +61,7 @@ impl<'a> Rest<'a> {
             in_flight: settings.concurrency,
             strikes: 0,
             sunk: Vec::new(),
+            samples_left: SAMPLES,
             saved_any: false,
         }
     }
@@ -79,10 +85,11 @@ impl<'a> Rest<'a> {
 
     /// Settles every row but the locked ones, which it returns.
     async fn send_once(&mut self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<(Row, Problem)>> {
-        let mut queue = Queue::new(self.binding, rows);
+        let binding = Arc::clone(self.binding);
+        let mut queue = off_thread(move || Queue::new(&binding, rows)).await?;
         let mut locked = Vec::new();
         while !queue.is_empty() {
-            self.check_hope(&queue)?;
+            self.check_hope(&mut queue)?;
             // Until a row has been saved, whatever is wrong with the job costs one request to find.
             let width = if self.saved_any { self.in_flight } else { 1 }.min(self.api.check_reserve()?);
             let calls: Vec<Vec<Part>> =
@@ -111,18 +118,21 @@ impl<'a> Rest<'a> {
     }
 
     /// Finding each row at fault takes about two requests, which a large plan must not spend on a fault that all share.
-    fn check_hope(&self, queue: &Queue) -> Result<()> {
-        match self.sunk.get(SUNK_ROWS - 1) {
-            Some(code) if !self.saved_any && queue.rows() > PART_ROWS => Err(Error::fix_job(
-                "EVERY_ROW_FAILS",
-                format!(
-                    "Salesforce refused the first {SUNK_ROWS} rows even one at a time ({code}), so the rest were not \
-                     sent. Check those rows' rejects, and the triggers and flows of {}",
-                    self.binding.object
-                ),
-            )),
-            _ => Ok(()),
+    fn check_hope(&mut self, queue: &mut Queue) -> Result<()> {
+        let Some(code) = self.sunk.get(SUNK_ROWS - 1).filter(|_| !self.saved_any && queue.rows() > PART_ROWS) else {
+            return Ok(());
+        };
+        if self.samples_left == 0 {
+            let message = format!(
+                "Salesforce refused the first {SUNK_ROWS} rows even one at a time ({code}), and {SAMPLES} later ones, so \
+                 the rest were not sent. Check those rows' rejects, and the triggers and flows of {}",
+                self.binding.object
+            );
+            return Err(Error::fix_job("EVERY_ROW_FAILS", message));
         }
+        queue.single_out((queue.rows() - 1) * self.samples_left / SAMPLES);
+        self.samples_left -= 1;
+        Ok(())
     }
 
     fn sank(&mut self, row: &Row, problem: Problem) -> (RowRef, Outcome) {
@@ -169,7 +179,10 @@ impl<'a> Rest<'a> {
             let failures = vec![RowResult::failure(refusal.into()); part.rows.len()];
             return self.answered(part, failures, shared, results);
         }
-        if shared && (refusal.status == 413 || matches!(code, "PROCESSING_HALTED" | "LIMIT_EXCEEDED")) {
+        // A collection is put back only once: alone, it is retried as any request is.
+        let may_pass_alone =
+            refusal.is_passing() || refusal.status == 413 || matches!(code, "PROCESSING_HALTED" | "LIMIT_EXCEEDED");
+        if shared && may_pass_alone {
             results.again.push(Part { alone: true, ..part });
         } else if !of_one_value {
             return Err(self.failure(&refusal, part.rows[0].operation));

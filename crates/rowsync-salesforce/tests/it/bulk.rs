@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rowsync_emulator::{Fault, When};
 use rowsync_engine::{OnRemoved, Status};
-use rowsync_salesforce::Transport;
+use rowsync_salesforce::{AssignmentRules, Transport};
 use serde_json::json;
 
 use crate::rig::{Rig, VENDOR};
@@ -150,5 +150,24 @@ async fn auto_does_without_bulk_when_the_org_refuses_or_fails_a_job() {
         rig.export_numbered(10_001);
         assert_eq!(rig.run(&rig.job()).await.rows.created, 10_001);
         assert_eq!((rig.sf().bulk_jobs().is_empty(), rig.sf().rows_received()), (refuses, 10_001));
+    }
+}
+
+#[tokio::test]
+async fn an_org_that_takes_no_compressed_upload_gets_its_rows() {
+    let rig = rig().await;
+    rig.sf().set_bulk_gzip(false);
+    rig.export_numbered(1_000);
+    assert_eq!((rig.run(&rig.job()).await.rows.created, states(&rig)), (1_000, vec!["JobComplete".to_owned()]));
+}
+
+#[tokio::test]
+async fn auto_keeps_from_bulk_an_object_whose_assignment_rules_must_not_run() {
+    let rule = AssignmentRules::Rule("01Q000000000001EAA".into());
+    for (rules, jobs) in [(AssignmentRules::Off, 0), (rule, 1)] {
+        let rig = Rig::of("account", "Vendor_ID__c,Name", Transport::Auto).await;
+        rig.export_numbered(10_001);
+        let report = rig.run(&rig.job_into(rig.sink().assignment_rules(rules))).await;
+        assert_eq!((report.rows.created, rig.sf().bulk_jobs().len()), (10_001, jobs));
     }
 }

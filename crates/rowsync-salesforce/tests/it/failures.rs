@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use rowsync_core::Remedy;
+use rowsync_core::source::ReadRequest;
+use rowsync_core::{Remedy, Source};
 use rowsync_emulator::salesforce::{DuplicateAction, Field, RowError};
 use rowsync_emulator::{Fault, When};
 use rowsync_engine::{OnRemoved, Status};
-use rowsync_salesforce::{AssignmentRules, DuplicateRules, Reserve, Transport};
+use rowsync_salesforce::{AssignmentRules, DuplicateRules, Reserve, SalesforceSource, Transport};
 use serde_json::json;
 
 use crate::rig::{Rig, VENDOR, rejects};
@@ -56,6 +57,51 @@ async fn a_few_rows_that_always_meet_a_limit_do_not_hold_up_the_rest() {
     for _ in 0..2 {
         assert_eq!((rig.run(&job).await.rows.rejected, &*rig.table()), (40, "K40,light"));
     }
+}
+
+#[tokio::test]
+async fn many_rows_that_always_meet_a_limit_do_not_hold_up_those_behind_them() {
+    for rig in Rig::each(VENDOR, HEADER).await {
+        let limit = RowError::new("CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY", "System.LimitException: Too many queries");
+        rig.sf().add_trigger(VENDOR, move |record| if record["Name"] == "heavy" { Err(limit.clone()) } else { Ok(()) });
+        let heavy = if rig.transport == Transport::Composite { 1_000 } else { 300 };
+        rig.export_rows((0..heavy + 3).map(|at| format!("K{at},{}", if at < heavy { "heavy" } else { "light" })));
+        let rows = rig.run(&rig.job()).await.rows;
+        assert_eq!((rows.rejected, rows.created), (heavy, 3), "{:?}", rig.transport);
+    }
+}
+
+#[tokio::test]
+async fn a_subrequest_that_meets_a_passing_fault_is_sent_again() {
+    for (status, code, message) in [
+        (503, "SERVER_UNAVAILABLE", "later"),
+        (403, "REQUEST_LIMIT_EXCEEDED", "ConcurrentPerOrgLongTxn Limit exceeded"),
+    ] {
+        let errors = json!([{"errorCode": code, "message": message}]);
+        let part = json!({"httpStatusCode": status, "body": errors});
+        let refusal = || Fault::json(200, &json!({"compositeResponse": [part, part]}));
+        let composite = || When::matching(|request| request.path.ends_with("/composite"));
+        let rig = Rig::new(HEADER).await;
+        rig.export_numbered(400);
+        rig.emulator.inject(composite(), refusal());
+        assert_eq!((rig.run(&rig.job()).await.rows.created, rig.emulator.write_count()), (400, 3));
+
+        rig.emulator.inject(composite(), refusal());
+        let source = SalesforceSource::new(rig.org.clone(), format!("SELECT Name FROM {VENDOR}"));
+        let (_, batches) = source.open(&ReadRequest::new(rig.context())).await.unwrap().collect().await.unwrap();
+        assert_eq!(batches[0].len(), 400);
+    }
+}
+
+#[tokio::test]
+async fn an_upsert_by_a_key_that_is_not_unique_is_not_sent_again_while_it_may_land() {
+    let rig = Rig::of("Contact", "Email,LastName", Transport::Auto).await;
+    rig.export("ann@example.com,Ash");
+    rig.emulator.inject(When::write(), Fault::Hold);
+    assert_eq!((rig.fail(&rig.job()).await.remedy(), rig.emulator.write_count()), (Remedy::Retry, 1));
+    rig.emulator.apply_held();
+    rig.run(&rig.job()).await;
+    assert_eq!(rig.table(), "ann@example.com,Ash");
 }
 
 #[tokio::test]
@@ -159,6 +205,18 @@ async fn a_run_leaves_the_reserve_whole() {
     rig.export_numbered(2_000);
     assert_eq!(rig.fail(&rig.job()).await.code(), "API_RESERVE");
     assert_eq!((rig.sf().api_usage(), rig.sf().count(VENDOR)), (90, 600));
+}
+
+#[tokio::test]
+async fn a_count_that_jumps_back_does_not_open_the_reserve() {
+    let mut rig = Rig::of(VENDOR, HEADER, Transport::Collections).await;
+    rig.org = rig.org.reserve(Reserve::Percent(10));
+    rig.sf().set_api_usage(87, 100);
+    rig.sf().set_api_usage_lag(50);
+    rig.export_numbered(2_000);
+    assert_eq!(rig.fail(&rig.job()).await.code(), "API_RESERVE");
+    // The reply that lags hides its own request, and no more.
+    assert_eq!(rig.sf().api_usage(), 91);
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 //! Every type of field, on its way in and as it is read back.
 
-use rowsync_core::Compare;
+use rowsync_core::{Column, Compare, Decimal, DecimalMark, Locale, MemorySource, Schema, Value};
 use rowsync_emulator::salesforce::Field;
 use rowsync_engine::Status;
+use rowsync_expr::Mapping;
 
 use crate::rig::{Rig, VENDOR, rejects};
 
@@ -24,6 +25,10 @@ fn cases() -> Vec<(Field, &'static str, Result<&'static str, &'static str>)> {
         (Field::number(F, 18, 8), "1e-7", Ok("1e-7")),
         (Field::number(F, 9, 0), "n/a", Err("NOT_A_NUMBER")),
         (Field::percent(F, 5, 2), "50", Ok("50")),
+        (Field::percent(F, 5, 2), " 12.345 % ", Ok("12.35")),
+        (Field::percent(F, 5, 2), "0.5", Ok("0.5")),
+        (Field::percent(F, 5, 2), "1000%", Err("NUMBER_TOO_LARGE")),
+        (Field::percent(F, 5, 2), "5%%", Err("NOT_A_NUMBER")),
         (Field::integer(F, 3), "(12.0)", Ok("-12")),
         (Field::integer(F, 3), "1000", Err("NUMBER_TOO_LARGE")),
         (Field::checkbox(F), "Y", Ok("true")),
@@ -89,4 +94,43 @@ async fn a_number_key_matches_by_its_value() {
         rig.sync(&rig.job().update_by("No__c"), "7.0,x / 1.6E13,y").await;
         assert_eq!(rig.table(), "7,x / 16000000000000,y");
     }
+}
+
+#[tokio::test]
+async fn a_number_key_that_a_double_cannot_hold_is_rejected() {
+    let rig = Rig::new("No__c,Account__r.No__c").await;
+    for object in [VENDOR, "Account"] {
+        rig.sf().add_field(object, Field::number("No__c", 18, 0).external_id().unique());
+    }
+    let report = rig.sync(&rig.job(), "9007199254740993,_ / 1,-9007199254740993 / 999999999999999,_").await;
+    assert_eq!(rejects(&report), ["2 KEY_TOO_LONG No__c", "3 KEY_TOO_LONG Account__r.No__c"]);
+    assert_eq!(rig.table(), "999999999999999,_");
+}
+
+#[tokio::test]
+async fn a_small_number_enters_a_percent_field_only_once_the_mapping_says_what_it_means() {
+    for (rate, rejected, stored) in [
+        ("[Rate__c]", 3, "D,0 / E,_ / F,1.5"),
+        ("[Rate__c] * 100 & '%'", 0, "A,40 / B,100 / C,-0.5 / D,0 / E,_ / F,150"),
+        ("number([Rate__c]) & '%'", 0, "A,0.4 / B,1 / C,-0.01 / D,0 / E,_ / F,1.5"),
+    ] {
+        let mut rig = Rig::new("Source_ID__c,Rate__c").await;
+        // A number turns into text with a point, which must not be read by the source's decimal mark.
+        let schema = Schema::new(vec![Column::new("Source_ID__c", None), Column::new("Rate__c", None)]);
+        rig.source = MemorySource::empty(schema.with_locale(&Locale::default().with_decimal(DecimalMark::Comma)));
+        rig.sf().add_field(VENDOR, Field::percent("Rate__c", 5, 2));
+        let rates = [("A", "0.4"), ("B", "1"), ("C", "-0.005"), ("D", "0"), ("E", ""), ("F", "1.5")];
+        rig.source.set_rows(rates.map(|(key, rate)| [Value::from(key), rate.parse::<Decimal>().ok().into()]));
+        let mapping = Mapping::new().field("Source_ID__c", "[Source_ID__c]").field("Rate__c", rate);
+        let report = rig.run(&rig.job().mapping(mapping)).await;
+        assert_eq!((report.rejects.len(), &*rig.table()), (rejected, stored), "{:?}", report.rejects);
+        assert!(report.rejects.iter().all(|reject| reject.code == "AMBIGUOUS_PERCENT"));
+    }
+}
+
+#[tokio::test]
+async fn a_code_in_a_lookup_is_told_the_column_that_takes_it() {
+    let rig = Rig::new("Source_ID__c,Account__c").await;
+    let message = &rig.sync(&rig.job(), "A,V-17").await.rejects[0].message;
+    assert!(message.contains("map to \"Account__r.Vendor_ID__c\""), "{message}");
 }

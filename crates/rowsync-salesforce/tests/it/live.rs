@@ -103,3 +103,36 @@ async fn many_keys_are_read_by_lists_or_by_a_scan_whichever_is_cheaper() {
         assert!(report.requests <= most_requests, "{} requests beside {strangers} records", report.requests);
     }
 }
+
+#[tokio::test]
+async fn a_stored_percentage_under_one_is_compared_kept_and_put_back() {
+    for rig in Rig::each(VENDOR, "Source_ID__c,Rate__c").await {
+        rig.sf().add_field(VENDOR, Field::percent("Rate__c", 5, 2));
+        let rate = Rule::new("[Rate__c]").write(WritePolicy::KeepEdits);
+        let mapping = Mapping::new().field("Source_ID__c", "[Source_ID__c]").field_with("Rate__c", rate);
+        let job = rig.job().mapping(mapping).compare(Compare::Live).undo(true).on_removed(OnRemoved::Delete);
+        rig.sync(&job, "A,0.5% / B,0.5% / C,0.5%").await;
+        assert_eq!(rig.run(&job).await.status, Status::Unchanged);
+        rig.sf().update(&rig.id("B"), json!({"Rate__c": 0.25})).unwrap();
+        rig.sync(&job, "A,7% / B,7%").await;
+        assert_eq!(rig.table(), "A,7 / B,0.25");
+        job.undo_last().await.unwrap();
+        assert_eq!(rig.table(), "A,0.5 / B,0.25 / C,0.5");
+    }
+}
+
+#[tokio::test]
+async fn a_key_is_found_however_its_letters_fold() {
+    for key in ["ΑΣ", "İZ", "STRAẞE"] {
+        for field in [Field::text("Code__c", 9).external_id(), Field::text("Code__c", 9).external_id().unique()] {
+            let rig = Rig::new("Code__c,Name").await;
+            rig.sf().add_field(VENDOR, field);
+            let job = rig.job().on_removed(OnRemoved::Delete);
+            rig.sync(&job, &format!("a,1 / {key},1")).await;
+            rig.sync(&job, &format!("a,1 / {key},2")).await;
+            assert_eq!(rig.run(&job.clone().compare(Compare::Live)).await.rows.unchanged, 2, "{key}");
+            rig.sync(&job, "a,1").await;
+            assert_eq!(rig.table(), "a,1", "{key}");
+        }
+    }
+}

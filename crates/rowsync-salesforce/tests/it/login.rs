@@ -13,7 +13,7 @@ use rowsync_salesforce::{Login, Org, SalesforceSink};
 use crate::rig::{Rig, VENDOR};
 
 fn org(rig: &Rig, login: Login) -> Org {
-    Org::emulator_with(rig.emulator.url(), login).unwrap()
+    Org::at_emulator(rig.emulator.url(), login).unwrap()
 }
 
 async fn open(rig: &Rig, org: &Org) -> Result<Box<dyn Target>> {
@@ -186,4 +186,13 @@ async fn the_version_is_a_setting() {
     open(&rig, &at("v60.0")).await.unwrap();
     assert!(rig.emulator.requests()[1].path.starts_with("/services/data/v60.0/"));
     assert!(failure(&rig, &at("99")).await.to_string().contains("API version 99.0"));
+}
+
+#[tokio::test]
+async fn a_revoked_refresh_token_asks_for_a_new_login() {
+    let rig = Rig::new("").await;
+    let org = org(&rig, refreshing());
+    open(&rig, &org).await.unwrap();
+    rig.sf().revoke_refresh_token();
+    assert_eq!(failure(&rig, &org).await.remedy(), Remedy::Reconnect);
 }
