@@ -199,6 +199,9 @@ pub struct GoogleLogin {
     /// Where to save the credentials
     #[arg(short, long, value_name = "FILE", default_value = "google-credentials.json")]
     pub output: PathBuf,
+    /// Ask only to read spreadsheets, for a job that writes to none
+    #[arg(long)]
+    pub read_only: bool,
     /// Also ask to read mail, for a Gmail source
     #[arg(long)]
     pub gmail: bool,

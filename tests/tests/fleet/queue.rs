@@ -77,7 +77,6 @@ async fn only_an_error_that_may_pass_is_retried() {
     for errors in [vec![Error::retry("DOWN", "down"); 2], vec![Error::reconnect("EXPIRED", "log in")]] {
         *export.errors.lock().unwrap() = errors;
         queue.enqueue("j").await.unwrap();
-        queue.enqueue("a tenant that has left").await.unwrap();
         postgres.drained().await;
     }
     assert_eq!(worker.stop().await, [Status::Failed, Status::Failed, Status::Synced, Status::Failed]);
@@ -92,7 +91,7 @@ async fn the_queue_holds_one_id_however_often_it_is_asked() {
         queue.enqueue("tenant's job").await.unwrap();
     }
     let payloads = postgres.texts("SELECT payload::jsonb::text FROM rowsync_queue._private_jobs").await;
-    assert_eq!(payloads, [r#"{"id": "tenant's job", "reason": "asked", "failures": 0}"#]);
+    assert_eq!(payloads, [r#"{"id": "tenant's job", "misses": 0, "reason": "asked", "failures": 0}"#]);
 }
 
 #[tokio::test]
@@ -135,6 +134,35 @@ async fn a_schedule_outlives_failures_of_the_job_and_of_its_lookup_until_it_is_t
     assert_eq!(postgres.texts("SELECT key FROM rowsync_queue.jobs").await, ["Due j"]);
     queue.schedule("j", &manual).await.unwrap();
     assert_eq!(postgres.texts("SELECT key FROM rowsync_queue.jobs").await, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_schedule_outlives_a_worker_that_lacks_the_job() {
+    let postgres = Postgres::start();
+    let queue = Queue::new(&postgres.pool);
+    let job = job("j", &Arc::default()).schedule(Schedule::every(Duration::from_secs(3600)));
+    queue.schedule("j", &job).await.unwrap();
+    let lookups = AtomicUsize::new(0);
+    let worker = Running::start(&queue, move |_| Ok((lookups.fetch_add(1, SeqCst) >= 3).then(|| job.clone())));
+    worker.reported(2).await;
+    assert_eq!(worker.stop().await, [Status::Failed, Status::Synced]);
+    assert_eq!(postgres.texts("SELECT key FROM rowsync_queue.jobs").await, ["Due j"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn an_id_that_stays_missing_is_reported_and_leaves_the_queue() {
+    let postgres = Postgres::start();
+    let (queue, lookups) = (Queue::new(&postgres.pool), Arc::new(AtomicUsize::new(0)));
+    queue.enqueue("a tenant that has left").await.unwrap();
+    let counted = lookups.clone();
+    let worker = Running::start(&queue, move |_| {
+        counted.fetch_add(1, SeqCst);
+        Ok(None)
+    });
+    postgres.drained().await;
+    assert_eq!((worker.stop().await, lookups.load(SeqCst)), (vec![Status::Failed; 2], 11));
 }
 
 #[tokio::test]

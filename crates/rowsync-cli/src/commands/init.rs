@@ -20,8 +20,11 @@ impl Session<'_> {
         if path.exists() {
             return Err(usage(format_args!("{shown} is there already. Name another file with --output")));
         }
+        if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+            return Err(usage(format_args!("there is no folder {}. Create it, or change --output", folder.display())));
+        }
         let progress = self.progress();
-        let draft = request(args).draft(&self.host).await?;
+        let draft = request(args).draft(&self.host).await.map_err(|error| with_flags(&error))?;
         drop(progress);
         let written = File::create_new(path).and_then(|mut file| file.write_all(draft.text.as_bytes()));
         written.map_err(|error| Error::fix_job("CANNOT_WRITE", format!("{shown} cannot be written: {error}")))?;
@@ -39,6 +42,21 @@ impl Session<'_> {
         self.screen.either(&wrote, &page);
         Ok(Exit::Done)
     }
+}
+
+/// The library's errors name a job file's keys, and there is no job file yet.
+fn with_flags(error: &Error) -> Error {
+    let message = error.to_string();
+    let flags: &[_] = if message.starts_with("the target") {
+        &[("`tab`", "--tab"), ("`spreadsheet`", "--sheet"), ("`domain`", "--salesforce"), ("`object`", "--object")]
+    } else {
+        &[("`tab`", "--source-tab"), ("the source's `encoding`", "--encoding"), ("`encoding`", "--encoding")]
+    };
+    let mut message = flags.iter().fold(message, |message, (key, flag)| message.replace(key, flag));
+    if ["`header_row`", "`skip_footer`", "`delimiter`", "`limits."].iter().any(|key| message.contains(key)) {
+        message += ". `init` has no flag for that key, so write this job file by hand";
+    }
+    Error::new(error.remedy(), error.code().to_owned(), message)
 }
 
 fn request(args: &args::Init) -> Init {

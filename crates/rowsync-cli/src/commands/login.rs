@@ -34,7 +34,8 @@ impl Session<'_> {
                 ));
             }
         };
-        let access = [Some(Access::Sheets), args.gmail.then_some(Access::GmailReadOnly)];
+        let sheets = if args.read_only { Access::SheetsReadOnly } else { Access::Sheets };
+        let access = [Some(sheets), args.gmail.then_some(Access::GmailReadOnly)];
         let show = |url: &str| {
             self.screen.aside(
                 Page::default().line(PLAIN, "Open this in a browser on this machine:").end().line(BOLD, url).end(),

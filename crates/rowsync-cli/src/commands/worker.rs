@@ -29,8 +29,11 @@ impl Session<'_> {
             return Ok(loaded.exit);
         }
 
+        let queue = match self.common.emulator {
+            Some(_) => Queue::in_schema(database, "rowsync_queue_emulator"),
+            None => Queue::new(database),
+        };
         // The queue knows a job by its file's name, so the folder can be in another place on each machine.
-        let queue = Queue::new(database);
         for (path, job) in paths.iter().zip(&loaded.jobs) {
             let id = path.file_name().unwrap_or_default().to_string_lossy();
             queue.schedule(&id, job).await?;

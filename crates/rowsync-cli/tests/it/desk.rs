@@ -124,7 +124,11 @@ impl Desk {
 
     /// Runs the binary against the emulator, and adds that to the transcript.
     pub fn run(&self, words: &str) -> Ran {
-        let ran = Ran::of(&mut self.command(words));
+        self.record(words, Ran::of(&mut self.command(words)))
+    }
+
+    /// Adds a command that was run in another way to the transcript.
+    pub fn record(&self, words: &str, ran: Ran) -> Ran {
         *self.transcript.borrow_mut() += &format!("$ rowsync {words}\n{}{}[exit {}]\n\n", ran.out, ran.err, ran.status);
         ran
     }
@@ -137,11 +141,18 @@ impl Desk {
         lines.remove(0)
     }
 
+    /// The transcript, and then a file.
+    pub fn transcript_with(&self, name: &str) -> String {
+        *self.transcript.borrow_mut() += &self.read(name);
+        self.transcript()
+    }
+
     /// What has been run and printed, without what differs from run to run.
     pub fn transcript(&self) -> String {
         let text = self.transcript.take().replace(self.emulator.url(), "URL");
         let fleeting = [
             (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC)", "TIME"),
+            (r"\bexport-[0-9a-f]{6}\b", "export-SUFFIX"),
             (r"\(\d+ \w+ ago\)", "(AGO)"),
             (r#"(plan |approve |approve job.toml |"plan":"|"approved":")[2-9a-zA-Z]{8}\b"#, "${1}PLAN-ID"),
             (r#""signature":"[\w-]+""#, r#""signature":"SIGNATURE""#),

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
+use insta::assert_snapshot;
+
 use crate::desk::{Desk, TO_SHEET, export};
 
 #[track_caller]
@@ -43,4 +45,19 @@ async fn a_stale_export_is_blocked() {
     file.set_modified(SystemTime::now() - Duration::from_secs(27 * 3600)).unwrap();
     let plan = blocked_by("stale", &desk);
     desk.run(&format!("run job.toml --approve {plan}")).ends(0);
+}
+
+#[tokio::test]
+async fn a_blocked_run_says_why_and_what_to_do() {
+    let desk = Desk::new(&TO_SHEET.replace("[target", "max_age = '26h'\n[target")).await;
+    desk.write("export.csv", export(10..60)).run("run job.toml").ends(0);
+    desk.write("export.csv", export(10..30)).run("run job.toml").ends(4);
+
+    let file = File::options().write(true).open(desk.write("export.csv", export(10..60)).path("export.csv")).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(27 * 3600)).unwrap();
+    desk.run("run job.toml").ends(4);
+
+    desk.run("forget job.toml --yes").ends(0);
+    desk.edit("export.csv", "\n000", "\n").run("run job.toml").ends(4);
+    assert_snapshot!(desk.transcript());
 }

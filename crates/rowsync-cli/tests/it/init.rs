@@ -24,7 +24,7 @@ async fn for_a_sheet() {
     assert_eq!(desk.emulator.write_count(), 0);
     desk.run("preview new.toml --json").ends(0);
     desk.run("run new.toml").ends(0);
-    assert_snapshot!(desk.transcript() + &desk.read("new.toml"));
+    assert_snapshot!(desk.transcript_with("new.toml"));
 }
 
 #[tokio::test]
@@ -32,7 +32,7 @@ async fn for_salesforce() {
     let desk = desk(VENDORS).await;
     desk.run("init export.csv --salesforce acme.my.salesforce.com --object Vendor_Record__c -o new.toml").ends(0);
     desk.run("run new.toml").ends(0);
-    assert_snapshot!(desk.transcript() + &desk.read("new.toml"));
+    assert_snapshot!(desk.transcript_with("new.toml"));
 }
 
 #[tokio::test]
@@ -41,7 +41,7 @@ async fn what_the_data_does_not_settle_is_asked() {
     desk.run("init export.csv -o new.toml").ends(0);
     desk.run("init export.csv --salesforce acme.my.salesforce.com --object Contact -o contact.toml").ends(0);
     desk.run("init export.csv --key Nope -o other.toml").ends(1);
-    assert_snapshot!(desk.transcript() + &desk.read("new.toml"));
+    assert_snapshot!(desk.transcript_with("new.toml"));
 }
 
 #[tokio::test]
@@ -61,4 +61,54 @@ async fn names_tell_amounts_from_codes() {
     let job = desk.read("new.toml");
     let numbers: Vec<_> = job.split("number([").skip(1).filter_map(|rest| rest.split(']').next()).collect();
     assert_eq!(numbers, ["Account Balance", "Number of seats", "Salary"]);
+}
+
+#[tokio::test]
+async fn jobs_that_are_named_alike_keep_their_own_state() {
+    let desk = desk("").await;
+    for folder in ["north", "south"] {
+        desk.write(&format!("{folder}/export.csv"), format!("ID\n{folder}\n"));
+        desk.run(&format!("init {folder}/export.csv --sheet book -o {folder}/job.toml --state shared")).ends(0);
+        desk.edit(&format!("{folder}/job.toml"), "\"upsert\"", "'append'");
+        desk.edit(&format!("{folder}/job.toml"), "\nkey =", "\n# key =");
+    }
+    for folder in ["north", "south", "north", "south"] {
+        desk.run(&format!("run {folder}/job.toml --state shared")).ends(0);
+    }
+    assert_eq!(desk.rows("Sheet1"), ["ID", "north", "south"]);
+}
+
+#[tokio::test]
+async fn a_flawed_id_is_asked_about_and_no_other_column_is_taken() {
+    let desk = desk("Name,Student ID,Email\nAda,1,a@x\nGrace,1,g@x\nAlan,,t@x\nEdsger,,e@x\n").await;
+    let drafted = desk.json("init export.csv --sheet book -o new.toml", 0);
+    assert!(drafted["key"].is_null());
+    let why = "is named like one, but it is blank in 2 rows and repeats an earlier value in 1 row";
+    assert_eq!(drafted["questions"][0], format!("set `key`. \"Student ID\" {why}"));
+    desk.run("run new.toml").ends(2).says("needs a `key`");
+}
+
+#[tokio::test]
+async fn the_tabs_that_were_found_are_named() {
+    let desk = desk("ID,filter\n1,fine\n").await;
+    desk.run("init export.csv --sheet book -o new.toml").ends(0);
+    desk.write("new.toml", desk.read("new.toml") + "[log]\ntab = 'Sync Log'").run("plan new.toml").ends(0);
+    desk.tab("Sheet1").set_rows("A1", [["ID", "filter"], ["2", "coarse"]]);
+    desk.run("init https://docs.google.com/spreadsheets/d/book/edit --csv copy.csv -o copy.toml").ends(0);
+    for words in ["run new.toml", "forget new.toml --yes", "run new.toml", "run copy.toml"] {
+        desk.run(words).ends(0);
+    }
+}
+
+#[tokio::test]
+async fn errors_name_flags() {
+    let desk = desk(VENDORS).await;
+    desk.write("latin.csv", b"Name\nZo\xeb\n").emulator.google().spreadsheet("book").add_tab("Other", [["Name"]]);
+    desk.run("init latin.csv -o new.toml").ends(1).says("--encoding");
+    desk.run("init latin.csv --encoding nope -o new.toml").ends(1).says("--encoding");
+    desk.run("init https://docs.google.com/spreadsheets/d/book/edit -o new.toml").ends(1).says("--source-tab");
+    desk.run("init export.csv --source-tab Other -o new.toml").ends(1).says("--source-tab");
+    desk.run("init export.csv --sheet book -o new.toml").ends(1).says("Set --tab");
+    desk.run("init export.csv -o sub/new.toml").ends(2).says("no folder sub");
+    assert_snapshot!(desk.transcript());
 }

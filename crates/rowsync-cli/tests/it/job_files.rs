@@ -67,6 +67,10 @@ async fn a_wrong_value_or_setting_is_pointed_at() {
         "[schedule]\ndaily = '25:00'",
         "[notify]\nemail = ['ops@example.com']",
         "[log]\ntab = 'Log'",
+        "[target.sheet]\nspreadsheet = 'book'\n[log]\ntab = 'Log'",
+        "[map]\nName = '[Name]'\nfilter = '[Amount] > 10'",
+        "[map]\nAccount__r.Vendor_ID__c = '[Name]'",
+        "[target.salesforce]\ndomain = 'a.my.salesforce.com'\nobject = 'A'\nclient_id = { env = 'A' }\naudience = 'x'",
         "",
     ];
     for job in after_source.map(|rest| format!("{SOURCE}{rest}")).into_iter().chain([String::new()]) {
@@ -96,6 +100,7 @@ async fn paths_and_state_go_by_the_file_and_not_the_current_folder() {
     assert!(desk.read("jobs/changes.jsonl").contains("Inner") && desk.path("jobs/.rowsync").is_dir());
     std::fs::rename(desk.path("jobs"), desk.path("moved")).unwrap();
     Ran::of(desk.bare("run feed.toml").current_dir(desk.path("moved"))).ends(0).says("unchanged");
+    desk.write("moved/feed.toml", format!("name = 'feed'\n{TO_FEED}"));
     Ran::of(&mut desk.bare("status moved/feed.toml --state elsewhere")).says("has never run");
 }
 
@@ -126,6 +131,44 @@ async fn two_files_cannot_share_one_state() {
     desk.write("other.toml", format!("name = 'job'\n{}", TO_FEED.replace("changes.jsonl", "other.jsonl")));
     desk.run("run job.toml other.toml").ends(2).says("Give each job its own `name`");
     assert!(!desk.path("other.jsonl").exists());
+}
+
+#[tokio::test]
+async fn a_job_needs_a_name_to_share_a_store() {
+    let desk = Desk::new(TO_FEED).await;
+    desk.write("vendors.toml", TO_FEED);
+    desk.run("run job.toml --state shared").ends(2);
+    desk.run("forget vendors.toml --yes --state shared").ends(2);
+    assert!(!desk.path("shared").exists());
+    assert_snapshot!(desk.transcript());
+}
+
+#[tokio::test]
+async fn a_top_level_key_is_a_column_only_in_quotes() {
+    let desk = Desk::new("").await;
+    for key in ["filter", "needs", "secret", "time_zone"] {
+        let preview = |key: &str| desk.write("job.toml", format!("{SOURCE}[map]\n{key} = '1'")).run("preview job.toml");
+        preview(key).ends(2).says("would be a column");
+        preview(&format!("\"{key}\"")).ends(0);
+        preview(&format!("'{key}'")).ends(0);
+    }
+}
+
+#[tokio::test]
+async fn a_sheet_beside_the_log_has_to_name_its_tab() {
+    let desk = Desk::new("").await;
+    let url = "https://docs.google.com/spreadsheets/d/book/edit";
+    let join = format!("{SOURCE}[[join]]\nname = 'j'\non = 'Name'\n[join.sheet]");
+    for table in ["[source.sheet]", &format!("{SOURCE}[target.sheet]"), &join] {
+        let status = |sheet: String| {
+            let job = format!("{table}\nspreadsheet = {sheet}\n[log]\ntab = 'Log'\nspreadsheet = 'book'");
+            desk.write("job.toml", job).run("status job.toml")
+        };
+        status(format!("'{url}'")).ends(2).says("Set `tab` there");
+        for sheet in [format!("'{url}#gid=0'"), "'book'\ntab = 'Sheet1'".into(), "'another'".into()] {
+            status(sheet).ends(0);
+        }
+    }
 }
 
 #[tokio::test]

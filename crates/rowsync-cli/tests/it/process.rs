@@ -5,11 +5,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
+use insta::assert_snapshot;
+use rowsync::fleet::Queue;
 use rowsync::http::reqwest::Client;
+use rowsync::postgres::Database;
 use rowsync_emulator::When;
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, Ran, TO_FEED, TO_SALESFORCE, TO_SHEET, export};
+use crate::desk::{Desk, EXPORT, Ran, TO_FEED, TO_SALESFORCE, TO_SHEET, export};
 
 /// A child that does not outlive a test that fails.
 struct Running(Option<Child>);
@@ -34,6 +37,13 @@ impl Running {
     fn stop(mut self) -> Ran {
         signal("TERM", self.child().id());
         self.wait()
+    }
+
+    /// Stops it once it has printed a line, and gives all that it printed.
+    fn stop_after_a_line(mut self) -> Ran {
+        let first = self.next_line();
+        let ran = self.stop();
+        Ran { out: format!("{first}\n{}", ran.out), ..ran }
     }
 }
 
@@ -101,6 +111,18 @@ async fn serve_runs_what_is_due_until_it_is_stopped() {
 }
 
 #[tokio::test]
+async fn serve_prints_a_line_for_each_run() {
+    let desk = Desk::new("").await;
+    let job = format!("{TO_SHEET}[schedule]\nevery = '1h'");
+    let (bad_row, no_rows) = ("Record ID,Name,Amount\nV-1,Ada,n/a\nV-3,Alan,1\n", "Record ID,Name,Amount\n");
+    for (name, export) in [("good", EXPORT), ("bad-row", bad_row), ("no-rows", no_rows), ("empty", "")] {
+        desk.write("job.toml", format!("name = '{name}'{job}")).write("export.csv", export);
+        desk.record("serve job.toml", Running::start(&mut desk.command("serve job.toml")).stop_after_a_line()).ends(0);
+    }
+    assert_snapshot!(desk.transcript());
+}
+
+#[tokio::test]
 async fn the_emulator_prints_its_url_and_serves_it() {
     let desk = Desk::new(TO_SHEET).await;
     let field = json!({"name": "Code__c", "type": "string", "length": 9, "externalId": true, "idLookup": true, "filterable": true, "createable": true, "updateable": true, "nillable": true});
@@ -120,7 +142,8 @@ async fn the_emulator_prints_its_url_and_serves_it() {
     Ran::of(&mut desk.bare(&format!("emulator --port {}", url.rsplit(':').next().unwrap())))
         .ends(1)
         .says("cannot be opened");
-    emulator.stop().ends(0);
+    let ran = emulator.stop().ends(0);
+    assert_snapshot!(format!("{url}\n{}{}", ran.out, ran.err).replace(&url, "URL"));
 }
 
 #[tokio::test]
@@ -132,7 +155,7 @@ async fn login_saves_credentials_for_their_owner_alone() {
     assert!(url.contains("gmail.readonly"));
     Client::builder().no_proxy().build().unwrap().get(url).send().await.unwrap();
     let ran = login.wait().ends(0);
-    insta::assert_snapshot!(ran.out);
+    assert_snapshot!(ran.out);
 
     let saved: Value = serde_json::from_str(&desk.read("google-credentials.json")).unwrap();
     assert!(saved["type"] == "authorized_user" && saved["refresh_token"].is_string());
@@ -141,15 +164,25 @@ async fn login_saves_credentials_for_their_owner_alone() {
 }
 
 #[tokio::test]
+async fn login_asks_to_write_unless_it_is_read_only() {
+    let desk = Desk::new("").await;
+    for (words, is_read_only) in [("login google", false), ("login google --read-only", true)] {
+        let mut login = Running::start(&mut desk.command(words));
+        let mut asides = std::iter::repeat_with(|| line(login.child().stderr.as_mut().unwrap()));
+        let url = asides.find(|line| line.starts_with(desk.emulator.url())).unwrap();
+        assert_eq!((url.matches("spreadsheets").count(), url.contains("spreadsheets.readonly")), (1, is_read_only));
+    }
+}
+
+#[tokio::test]
 #[ignore = "needs Postgres"]
 async fn a_worker_runs_a_folder_of_jobs() {
     let server = rowsync_test_postgres::Server::start();
-    let desk = Desk::new(&format!("{TO_SALESFORCE}[schedule]\nevery = '1h'")).await;
-    desk.write("manual.toml", TO_FEED);
+    let desk = Desk::new(&format!("name = 'vendors'{TO_SALESFORCE}[schedule]\nevery = '1h'")).await;
+    desk.write("manual.toml", format!("name = 'manual'\n{TO_FEED}"));
     let start = |words| Running::start(desk.command(words).env("ROWSYNC_STATE", server.url()));
-    let mut worker = start("worker");
-    assert!(worker.next_line().ends_with("job: synced: 2 read, 2 created."));
-    worker.stop().ends(0);
+    desk.record("worker", start("worker").stop_after_a_line()).ends(0);
+    assert_snapshot!(desk.transcript());
     assert!(!desk.path("changes.jsonl").exists());
 
     let mut worker = start("worker . --run-now --json");
@@ -157,4 +190,23 @@ async fn a_worker_runs_a_folder_of_jobs() {
     ends.sort();
     assert_eq!(ends, ["\"synced\"", "\"unchanged\""]);
     worker.stop().ends(0);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_worker_with_another_folder_leaves_a_job_in_the_queue() {
+    let (desk, server) = (Desk::new("").await, rowsync_test_postgres::Server::start());
+    let feed = TO_FEED.replace("export.csv", "../export.csv");
+    desk.write("other/manual.toml", format!("name = 'manual'\n{feed}"));
+    let queue = Queue::new(Database::url(server.url()));
+    queue.enqueue("job.toml").await.unwrap();
+    let start = |mut command: Command| Running::start(command.env("ROWSYNC_STATE", server.url()));
+
+    // A rehearsal has its own queue, and so never meets the entry.
+    let rehearsal = start(desk.command("worker other --run-now --concurrency 1")).stop_after_a_line().ends(0);
+    assert!(rehearsal.out.contains("manual: synced") && !rehearsal.out.contains("job.toml"), "{rehearsal:?}");
+    desk.record("worker other", start(desk.bare("worker other")).stop_after_a_line()).ends(0);
+    desk.write("job.toml", format!("name = 'feed'\n{TO_FEED}"));
+    desk.record("worker", start(desk.bare("worker")).stop_after_a_line()).ends(0);
+    assert_snapshot!(desk.transcript());
 }

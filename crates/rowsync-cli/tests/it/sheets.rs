@@ -1,5 +1,7 @@
 //! The main job, into a Google Sheet.
 
+use insta::assert_snapshot;
+
 use crate::desk::{Desk, TO_SHEET, export};
 
 async fn after(sync: &str) -> Vec<String> {
@@ -36,6 +38,20 @@ async fn an_edit_stays_until_the_source_is_taken() {
     assert_eq!(desk.rows("Sheet1")[1], "V-1,Countess,10");
     desk.run("run job.toml --take-source Name").ends(0);
     assert_eq!(desk.rows("Sheet1")[1], "V-1,Ada L,10");
+    assert_snapshot!(desk.transcript());
+}
+
+#[tokio::test]
+async fn a_column_that_starts_to_match_waits_for_remap() {
+    let desk =
+        Desk::new("[source]\ncsv = 'export.csv'\n[target.sheet]\nspreadsheet = 'book'\n[sync]\nkey = 'Name'").await;
+    desk.tab("Sheet1").set_rows("A1", [["Record ID", "Name"]]);
+    desk.run("run job.toml").ends(0);
+    desk.tab("Sheet1").set("C1", "Amount");
+    desk.run("plan job.toml").ends(0).says("--remap");
+    desk.run("run job.toml --remap").ends(0);
+    assert_eq!(desk.rows("Sheet1")[1], "V-1,Ada,10");
+    assert_snapshot!(desk.transcript());
 }
 
 #[tokio::test]

@@ -48,6 +48,7 @@ async fn an_attachment_joined_with_a_salesforce_query() {
         client_id = { env = "SF_CLIENT_ID" }
         username = "sync@example.com"
         private_key = { file = "key.pem" }
+        audience = "https://test.salesforce.com"
 
         [map]
         Who = "[Name] & ' of ' & account.[Name]"
@@ -62,7 +63,8 @@ async fn an_attachment_joined_with_a_salesforce_query() {
 #[tokio::test]
 #[ignore = "needs Postgres"]
 async fn a_query_with_its_state_in_postgres() {
-    let job = "[source.postgres]\nurl = { file = 'url' }\nquery = 'SELECT n FROM generate_series(1, 3) n'\n\
+    let job = "name = 'numbers'\n[source.postgres]\nurl = { file = 'url' }\n\
+               query = 'SELECT n FROM generate_series(1, 3) n'\n\
                [target.changes]\npath = 'changes.jsonl'\n[sync]\nkey = 'n'";
     let (desk, server) = (Desk::new(job).await, rowsync_test_postgres::Server::start());
     desk.write("url", server.url() + "\n");

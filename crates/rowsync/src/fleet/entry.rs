@@ -26,6 +26,9 @@ pub(super) struct Entry {
     reason: Reason,
     /// How many attempts in a row have failed.
     failures: u32,
+    /// How many lookups in a row have found no such job.
+    #[serde(default)]
+    misses: u32,
 }
 
 /// A job has at most one waiting entry for each reason.
@@ -40,7 +43,7 @@ pub(super) enum Reason {
 
 impl Entry {
     pub fn new(id: &str, reason: Reason) -> Self {
-        Self { id: id.to_owned(), reason, failures: 0 }
+        Self { id: id.to_owned(), reason, failures: 0, misses: 0 }
     }
 
     pub fn key(&self) -> String {
@@ -67,10 +70,12 @@ impl TaskHandler for Entry {
 impl Worker {
     /// Deals with an entry that was queued for `due`. It fails only if the queue does.
     async fn take(&self, entry: Entry, due: Instant) -> Result<()> {
-        let job = match contained(async { (self.resolve)(entry.id.clone()).await }).await.flatten() {
-            Ok(Some(job)) if entry.reason == Reason::Due && job.schedule.is_manual() => return Ok(()),
-            Ok(Some(job)) => job.map_pipelines(&|pipeline| pipeline.cancel_on(self.stop.clone())),
-            Ok(None) => return Ok(()),
+        let found = contained(async { (self.resolve)(entry.id.clone()).await }).await.flatten();
+        let Some(found) = found.transpose() else { return self.miss(entry).await };
+        let entry = Entry { misses: 0, ..entry };
+        let job = match found {
+            Ok(job) if entry.reason == Reason::Due && job.schedule.is_manual() => return Ok(()),
+            Ok(job) => job.map_pipelines(&|pipeline| pipeline.cancel_on(self.stop.clone())),
             Err(error) => {
                 (self.on_report)(&entry.id, &Report::failed(entry.id.as_str(), now(), error.clone()));
                 // Without the job its schedule is unknown, and only this entry keeps that alive.
@@ -122,8 +127,26 @@ impl Worker {
         Ok(Some(leases))
     }
 
+    /// Keeps an id that this worker does not know for a while, since another may, or it may be about to be deployed.
+    async fn miss(&self, entry: Entry) -> Result<()> {
+        let report = |error| (self.on_report)(&entry.id, &Report::failed(entry.id.as_str(), now(), error));
+        if entry.misses >= RETRIES {
+            report(Error::fix_job("NO_JOB", "the job is still missing, so it has left the queue, with any schedule"));
+            return Ok(());
+        }
+        if entry.misses == 0 {
+            report(Error::retry("NO_JOB", "this worker has no such job. It stays in the queue for a while"));
+        }
+        let wait = self.wait_after(entry.misses);
+        self.postpone(Entry { misses: entry.misses + 1, ..entry }, wait).await
+    }
+
+    fn wait_after(&self, attempts: u32) -> Duration {
+        self.retry_after.saturating_mul(2u32.saturating_pow(attempts)).min(LONGEST_WAIT)
+    }
+
     async fn retry(&self, entry: Entry) -> Result<()> {
-        let wait = self.retry_after.saturating_mul(2u32.saturating_pow(entry.failures)).min(LONGEST_WAIT);
+        let wait = self.wait_after(entry.failures);
         self.postpone(Entry { failures: entry.failures.saturating_add(1), ..entry }, wait).await
     }
 

@@ -1,7 +1,7 @@
 //! Runs jobs on any number of machines, from a queue in Postgres.
 //!
-//! The queue is graphile_worker's, in the schema `rowsync_queue`. It holds job ids, and each [`Worker`] asks the
-//! application for the [`Job`] of an id.
+//! The queue is graphile_worker's, by default in the schema `rowsync_queue`. It holds job ids, and each [`Worker`] asks
+//! the application for the [`Job`] of an id.
 
 mod entry;
 mod worker;
@@ -18,12 +18,11 @@ pub use worker::Worker;
 use self::entry::{Entry, Reason};
 use crate::Job;
 
-const SCHEMA: &str = "rowsync_queue";
-
 /// The queue that a fleet's workers share. It creates its tables on first use, and cloning it is cheap.
 #[derive(Clone)]
 pub struct Queue {
     database: Database,
+    schema: &'static str,
     /// Holds a lease on each target that a worker is writing to.
     targets: PostgresStore,
     client: Arc<OnceCell<WorkerUtils>>,
@@ -32,8 +31,13 @@ pub struct Queue {
 impl Queue {
     /// The queue in this database.
     pub fn new(database: impl Into<Database>) -> Self {
+        Self::in_schema(database, "rowsync_queue")
+    }
+
+    /// A queue in a schema of its own, for workers that must not take the jobs of others in the same database.
+    pub fn in_schema(database: impl Into<Database>, schema: &'static str) -> Self {
         let database = database.into();
-        Self { targets: PostgresStore::new(&database).namespace(SCHEMA), database, client: Arc::default() }
+        Self { targets: PostgresStore::new(&database).namespace(schema), database, schema, client: Arc::default() }
     }
 
     /// Has the job of this id run soon. Asking again before it has started adds no second run.
@@ -69,7 +73,7 @@ impl Queue {
         let connect = || async {
             // The store goes first, since its errors tell a wrong login from an outage.
             self.targets.migrate().await?;
-            let client = WorkerUtils::new(self.database.pool().await?.clone(), SCHEMA);
+            let client = WorkerUtils::new(self.database.pool().await?.clone(), self.schema);
             client.migrate().await.map_err(unavailable).map(|()| client)
         };
         self.client.get_or_try_init(connect).await

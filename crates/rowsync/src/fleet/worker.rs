@@ -11,7 +11,7 @@ use rowsync_core::Result;
 use rowsync_engine::{CancellationToken, Report};
 
 use super::entry::Entry;
-use super::{Queue, SCHEMA, unavailable};
+use super::{Queue, unavailable};
 use crate::Job;
 
 /// A write that is on the wire is awaited, and Sheets can take three minutes over one.
@@ -39,7 +39,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// A worker that calls `resolve` before each run. An id for which it gives `None` leaves the queue.
+    /// A worker that calls `resolve` before each run.
+    ///
+    /// An id for which it gives `None` is tried 10 more times, since another worker may know it, and then leaves the
+    /// queue. The first miss and the last are reported, with the code `NO_JOB`.
     pub fn new<F>(queue: Queue, resolve: impl Fn(String) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Option<Job>>> + Send + 'static,
@@ -95,7 +98,7 @@ impl Worker {
     async fn work(&self) -> Result<()> {
         let options = WorkerOptions::default()
             .pg_pool(self.queue.database.pool().await?.clone())
-            .schema(SCHEMA)
+            .schema(self.queue.schema)
             .concurrency(self.concurrency)
             .poll_interval(POLL)
             .define_job::<Entry>()

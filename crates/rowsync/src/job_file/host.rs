@@ -53,12 +53,14 @@ impl Host {
         }
     }
 
-    /// Keeps every job's state in this folder.
+    /// Keeps every job's state in this folder. Each job file must then have a `name`.
     pub fn state_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { state: State::Folder(folder.into()), ..self }
     }
 
-    /// Keeps every job's state in this store. With [`Self::emulator`], give one that real runs do not use.
+    /// Keeps every job's state in this store. Each job file must then have a `name`.
+    ///
+    /// With [`Self::emulator`], give a store that real runs do not use.
     pub fn state(self, store: impl StateStore + 'static) -> Self {
         Self { state: State::Store(Arc::new(store)), ..self }
     }

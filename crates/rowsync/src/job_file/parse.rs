@@ -16,6 +16,14 @@ use super::{JobFile, Mistake, Mistakes};
 
 type Node<'i> = Spanned<DeValue<'i>>;
 
+/// Top-level keys that become columns when they are added at the end of a file. `name` is too common a column.
+const STRAYS: [&str; 4] = ["filter", "needs", "secret", "time_zone"];
+
+/// Whether a column of this name has to be in quotes in `[map]`, though TOML does not ask for them.
+pub(super) fn is_reserved(column: &str) -> bool {
+    STRAYS.contains(&column)
+}
+
 pub(super) fn parse(file: &Text) -> Result<Keys, Mistakes> {
     let table = DeTable::parse(&file.text).map_err(|error| not_toml(file, &error))?;
     let document = Spanned::new(0..0, DeValue::Table(table.into_inner()));
@@ -125,6 +133,9 @@ impl<'a> Search<'a> {
                 for (key, value) in table {
                     let name: &str = key.get_ref();
                     match known.get(name).map_or(&any, |schemas| schemas) {
+                        _ if place == ".map" && self.file.text.get(key.span()).is_some_and(is_reserved) => {
+                            self.report_stray(name, key.span());
+                        }
                         schemas if !schemas.is_empty() => self.visit(value, schemas, &format!("{place}.{name}")),
                         _ if known.is_empty() => {}
                         _ => self.report(name, key.span(), &known, place),
@@ -133,6 +144,12 @@ impl<'a> Search<'a> {
             }
             _ => {}
         }
+    }
+
+    fn report_stray(&mut self, name: &str, span: Range<usize>) {
+        let message = format!("`{name}` is in [map], where it would be a column");
+        let help = format!("move it above the first [table]. For a column of that name, write \"{name}\" in quotes");
+        self.found.push(self.file.mistake(Some(span), "MISPLACED_KEY", message).help(help).discreet());
     }
 
     fn report(&mut self, name: &str, span: Range<usize>, known: &BTreeMap<&str, Vec<&Value>>, place: &str) {
@@ -144,7 +161,11 @@ impl<'a> Search<'a> {
         let mut homes = BTreeSet::new();
         self.find_homes(name, &[self.root], "", &mut homes);
         let all = || known.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
+        let is_dotted = self.file.text.get(..span.start).is_some_and(|before| before.ends_with('.'));
         let help = match (nearest_name(name, known.keys().copied()), homes.first()) {
+            _ if is_dotted && place.starts_with(".map.") => {
+                format!("put a name with dots in quotes, as in \"{}.{name}\"", &place[".map.".len()..])
+            }
             (Some(nearest), None) => format!("did you mean `{nearest}`?"),
             (Some(nearest), Some((_, home))) => format!("did you mean `{nearest}`? `{name}` belongs {}", named(home)),
             (None, Some((_, home))) => format!("`{name}` belongs {}", named(home)),

@@ -25,6 +25,19 @@ pub(super) enum Choice<T> {
     Unclear,
 }
 
+/// What tells a source's rows apart.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    Column(usize),
+    /// This column is named as a key is, but so many rows leave it blank, or repeat an earlier row's.
+    Flawed {
+        at: usize,
+        blanks: usize,
+        repeats: usize,
+    },
+    None,
+}
+
 impl Sample {
     pub async fn take(mut reading: Reading) -> Result<Self> {
         let (mut batches, mut rows) = (Vec::new(), 0);
@@ -114,17 +127,21 @@ impl Sample {
         }
     }
 
-    /// The column that best tells rows apart: filled in every row, never repeated, and named as an id or an address is.
-    pub fn key(&self) -> Option<usize> {
-        let is_unique = |&at: &usize| {
-            let mut seen = HashSet::new();
-            self.cells(at).all(|cell| !cell.is_blank() && seen.insert(cell.into_text().to_lowercase()))
-        };
-        let mut columns: Vec<_> = (0..self.columns.len()).collect();
-        let rank = |at: usize| Name::new(&self.columns[at].name).key_rank().or((at == 0).then_some(usize::MAX));
-        columns.retain(|&at| rank(at).is_some());
-        columns.sort_by_key(|&at| rank(at));
-        columns.into_iter().find(is_unique)
+    /// The column that is most named as an id or an address is, or else the first, if it tells rows apart.
+    ///
+    /// One flawed id is no reason to go by another column, whose values may differ only by chance.
+    pub fn key(&self) -> Key {
+        let ranks = self.columns.iter().enumerate();
+        let named = ranks.filter_map(|(at, column)| Some((Name::new(&column.name).key_rank()?, at))).min();
+        let Some(at) = named.map(|(_, at)| at).or((!self.columns.is_empty()).then_some(0)) else { return Key::None };
+        let mut seen = HashSet::new();
+        let repeats = self.filled(at).map(|cell| cell.into_text().to_lowercase());
+        let repeats = repeats.map(|text| seen.insert(text)).filter(|is_new| !is_new).count();
+        match (self.cells(at).filter(Value::is_blank).count(), repeats) {
+            (0, 0) => Key::Column(at),
+            (blanks, repeats) if named.is_some() => Key::Flawed { at, blanks, repeats },
+            _ => Key::None,
+        }
     }
 }
 

@@ -5,9 +5,10 @@ use rowsync_core::{Error, Found, Kind, Result, Schema};
 use rowsync_expr::{Automap, Mapping, automap, column_ref};
 
 use super::ends::quoted;
-use super::sample::{Choice, Sample};
+use super::sample::{Choice, Key, Sample};
 use super::{Draft, Init, InitSource, InitTarget};
 use crate::job_file::describe::{field_type, spelled};
+use crate::job_file::parse::is_reserved;
 
 /// What is known of the target.
 pub(super) struct Target {
@@ -32,8 +33,8 @@ pub(super) struct Suggestion {
 impl Suggestion {
     pub fn new(init: &Init, sample: &Sample, target: &Target) -> Result<Self> {
         let schema = Schema::new(sample.columns.clone());
-        let key_at = match init.key.as_ref().map(|name| (name, schema.find(name))) {
-            Some((_, Found::One(at))) => Some(at),
+        let key = match init.key.as_ref().map(|name| (name, schema.find(name))) {
+            Some((_, Found::One(at))) => Key::Column(at),
             Some((name, _)) => {
                 let names: Vec<_> = schema.names().map(quoted).collect();
                 let message = format!("the key {name:?} is not one of the source's columns: {}", names.join(", "));
@@ -47,7 +48,7 @@ impl Suggestion {
             matched.into_iter().filter_map(|(column, name)| Some((place(&column)?, name))).collect();
 
         let mut this = Self::default();
-        this.choose_key(key_at, &mut pairs, target, sample);
+        this.choose_key(key, &mut pairs, target, sample);
         let (mut numbers, mut dates) = (Vec::new(), Vec::new());
         for (at, name) in &pairs {
             let field = target.description.fields.iter().find(|field| field.name == *name);
@@ -81,11 +82,12 @@ impl Suggestion {
         Ok(this)
     }
 
-    fn choose_key(&mut self, at: Option<usize>, pairs: &mut Vec<(usize, String)>, target: &Target, sample: &Sample) {
+    fn choose_key(&mut self, key: Key, pairs: &mut Vec<(usize, String)>, target: &Target, sample: &Sample) {
         if !target.takes_keys {
             return self.sync.push("action = \"replace\"".into());
         }
         self.sync.push("action = \"upsert\"  # or \"update\", \"append\", \"replace\"".into());
+        let at = if let Key::Column(at) = key { Some(at) } else { None };
         let can_be_key = |name: &String| target.keys.as_ref().is_none_or(|keys| keys.contains(name));
         self.key = pairs.iter().find(|(own, name)| Some(*own) == at && can_be_key(name)).map(|(_, name)| name.clone());
 
@@ -96,16 +98,27 @@ impl Suggestion {
             self.key = Some((*only).clone());
             pairs.insert(0, (at, (*only).clone()));
         }
-        let line = match (&self.key, at) {
+        let line = match (&self.key, key) {
             (Some(key), _) => format!("key = {}  # the target column that tells rows apart", quoted(key)),
-            (None, Some(at)) => {
+            (None, Key::Column(at)) => {
                 let among = target.keys.as_ref().map(|keys| format!(" (one of: {})", keys.join(", ")));
                 let (column, among) = (quoted(&sample.columns[at].name), among.unwrap_or_default());
                 self.ask(format!(
                     "map {column}, which tells rows apart, to a target column{among}, and set `key` to that"
                 ))
             }
-            (None, None) => self.ask("set `key` to the target column, or a list of them, that tells rows apart".into()),
+            (None, Key::Flawed { at, blanks, repeats }) => {
+                let flaws = [(blanks, "is blank"), (repeats, "repeats an earlier value")].into_iter();
+                let flaws = flaws.filter(|(rows, _)| *rows > 0);
+                let flaws: Vec<_> = flaws
+                    .map(|(rows, flaw)| format!("{flaw} in {rows} row{}", if rows == 1 { "" } else { "s" }))
+                    .collect();
+                let (column, flaws) = (quoted(&sample.columns[at].name), flaws.join(" and "));
+                self.ask(format!("set `key`. {column} is named like one, but it {flaws}"))
+            }
+            (None, Key::None) => {
+                self.ask("set `key` to the target column, or a list of them, that tells rows apart".into())
+            }
         };
         self.sync.push(line);
         self.sync.push("on_removed = \"keep\"  # or \"delete\", or { mark = { Active = \"false\" } }".into());
@@ -126,7 +139,7 @@ impl Suggestion {
         line
     }
 
-    pub fn write(mut self, init: &Init) -> Draft {
+    pub fn write(mut self, init: &Init, name: &str) -> Draft {
         if matches!(init.source, InitSource::File { .. }) {
             self.source.push("# max_age = \"26h\"  # blocks a run when the export is older".into());
         }
@@ -136,8 +149,11 @@ impl Suggestion {
         });
         let lines = |lines: &[String]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
         let (source, sync, map) = (init.source.table(&lines(&self.source)), lines(&self.sync), lines(&self.map));
+        let name = quoted(name);
         let text = format!(
-            "# A rowsync job. Paths are relative to this file.\n\n{source}{target}[sync]\n{sync}\n\
+            "# A rowsync job. Paths are relative to this file.\n\n\
+             name = {name}  # its state is kept under this, so give a copy of the file another\n\
+             # filter = \"[Status] <> 'test'\"  # syncs only the rows that meet it\n\n{source}{target}[sync]\n{sync}\n\
              # Target column = expression. Columns that are not listed are left as they are.\n[map]\n{map}{UNATTENDED}"
         );
         Draft { text, mapped: self.mapped, key: self.key, questions: self.questions }
@@ -169,5 +185,5 @@ fn value(sample: &Sample, at: usize, field: Option<&Field>, is_key: bool) -> (St
 
 fn toml_key(name: &str) -> String {
     let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if is_bare { name.to_owned() } else { quoted(name) }
+    if is_bare && !is_reserved(name) { name.to_owned() } else { quoted(name) }
 }

@@ -79,7 +79,17 @@ pub(in crate::job_file) struct GoogleLogin {
     user: Option<String>,
 }
 
+/// Whether a spreadsheet's URL says which tab is meant.
+fn has_gid(spreadsheet: &str) -> bool {
+    spreadsheet.split("gid=").skip(1).any(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))
+}
+
 impl SheetTarget {
+    /// Whether it relies on its spreadsheet having a single tab.
+    pub fn takes_only_tab(&self) -> bool {
+        self.tab.is_none() && !has_gid(&self.spreadsheet)
+    }
+
     pub fn sink(&self, site: &Site<'_>) -> Built<SheetSink> {
         let sink = SheetSink::new(self.login.google(site), &self.spreadsheet)
             .set_if(self.tab.as_ref(), SheetSink::tab)
@@ -89,6 +99,11 @@ impl SheetTarget {
 }
 
 impl SheetRange {
+    /// Whether it relies on its spreadsheet having a single tab.
+    pub fn takes_only_tab(&self) -> bool {
+        self.tab.is_none() && self.named_range.is_none() && !has_gid(&self.spreadsheet)
+    }
+
     pub fn source(&self, locale: Locale, site: &Site<'_>) -> Built<SheetSource> {
         let source = SheetSource::new(self.login.google(site), &self.spreadsheet)
             .set_if(self.tab.as_ref(), SheetSource::tab)

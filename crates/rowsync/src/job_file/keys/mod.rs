@@ -28,7 +28,8 @@ use crate::Schedule;
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields, title = "rowsync job file")]
 pub(super) struct Keys {
-    /// The name under which the job's state is kept. The default is the file's name without its ending.
+    /// The name under which the job's state is kept. The default is the file's name without its ending. It is
+    /// required where jobs keep their state in one place, as with `--state`.
     pub name: Option<String>,
     /// A job file to run first. This job does not run if that one fails or is blocked.
     pub needs: Option<PathBuf>,
@@ -108,7 +109,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn wrong(&self, message: impl Into<String>) -> Box<Mistake> {
-        self.refuse(&Error::fix_job("BAD_SETTINGS", message))
+        self.refuse(&Error::fix_job("BAD_SETTING", message))
     }
 }
 

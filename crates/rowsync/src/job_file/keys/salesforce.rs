@@ -53,6 +53,8 @@ struct OrgKeys {
     username: Option<String>,
     /// The PEM private key of the app's certificate.
     private_key: Option<SecretAt>,
+    /// The JWT's audience, such as `https://test.salesforce.com`, beside `private_key`. The default goes by the domain.
+    audience: Option<String>,
     /// The API version.
     version: Option<ApiVersion>,
     /// The part of the org's daily requests that a run leaves to others: a count, or a share such as "10%".
@@ -88,11 +90,16 @@ impl OrgKeys {
     }
 
     fn login(&self, site: &Site<'_>) -> Built<Login> {
+        if self.audience.is_some() && self.private_key.is_none() {
+            return Err(site.under("audience").wrong("`audience` is only for a login with `private_key`"));
+        }
         let lazy = |key, place: &Option<SecretAt>| place.as_ref().map(|place| place.lazy(key, site));
         let (id, secret) = (lazy("client_id", &self.client_id), lazy("client_secret", &self.client_secret));
         match (id, secret, &self.refresh_token, &self.username, lazy("private_key", &self.private_key)) {
             (Some(id), Some(secret), None, None, None) => Ok(Login::client_credentials(id, secret)),
-            (Some(id), None, None, Some(username), Some(key)) => Ok(Login::jwt(id, username, key)),
+            (Some(id), None, None, Some(username), Some(key)) => {
+                Ok(Login::jwt(id, username, key).set_if(self.audience.as_ref(), Login::audience))
+            }
             (Some(id), Some(secret), Some(token), None, None) => {
                 let login = Login::refresh_token(id, secret, token.lazy("refresh_token", site));
                 Ok(login.set_if(token.writer(site), Login::on_rotation))

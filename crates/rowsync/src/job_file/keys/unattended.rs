@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rowsync_core::Sink;
 use rowsync_google::SheetSink;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -83,7 +84,22 @@ impl Log {
             return Err(site.under("tab").wrong("the job has no spreadsheet for this tab. Add `spreadsheet`"));
         };
         let login = own.filter(|_| self.login.credentials.is_none()).map_or(&self.login, |(_, login)| login);
-        let sink = SheetSink::new(login.google(site), spreadsheet).tab(tab);
-        sink.check().map(|()| RowLog::new(sink)).map_err(|error| site.under("spreadsheet").refuse(&error))
+        let log_in = |spreadsheet: &String| SheetSink::new(login.google(site), spreadsheet).tab(tab);
+        let sink = log_in(spreadsheet);
+        sink.check().map_err(|error| site.under("spreadsheet").refuse(&error))?;
+
+        let joins = keys.join.iter().map(|lookup| ("[join.sheet]", &lookup.table.sheet));
+        let read = joins.chain([("[source.sheet]", &keys.source.sheet)]).filter_map(|(table, sheet)| {
+            sheet.as_ref().filter(|sheet| sheet.takes_only_tab()).map(|sheet| (table, &sheet.spreadsheet))
+        });
+        let written = target.filter(|sheet| sheet.takes_only_tab()).map(|sheet| ("[target.sheet]", &sheet.spreadsheet));
+        // Identities agree however a spreadsheet is spelled.
+        let is_shared = |other: &String| log_in(other).profile().identity == sink.profile().identity;
+        match written.into_iter().chain(read).find(|(_, other)| is_shared(other)) {
+            Some((table, _)) => Err(site.under("tab").wrong(format!(
+                "the log adds a tab to the spreadsheet of {table}, which does not name its own. Set `tab` there"
+            ))),
+            None => Ok(RowLog::new(sink)),
+        }
     }
 }
