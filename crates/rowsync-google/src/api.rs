@@ -103,6 +103,10 @@ impl Api {
                     format!("access to the spreadsheet was refused. Share it with {who} as {role}"),
                 )
             }
+            404 if self.hosts.is_emulator() => Error::fix_job(
+                "NO_SPREADSHEET",
+                "the emulator has no such spreadsheet. Check its id, or make it with `rowsync emulator --spreadsheet ID`",
+            ),
             404 => Error::fix_job("NO_SPREADSHEET", "there is no such spreadsheet. Check its URL or id"),
             400 if status.status == "FAILED_PRECONDITION" => Error::fix_job(
                 "NOT_A_GOOGLE_SHEET",

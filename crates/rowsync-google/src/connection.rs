@@ -52,6 +52,10 @@ impl Hosts {
         Ok(Self(Some(url.origin().ascii_serialization())))
     }
 
+    pub fn is_emulator(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn url(&self, host: &str, path: &str) -> String {
         match &self.0 {
             Some(emulator) => format!("{emulator}{path}"),
@@ -161,7 +165,7 @@ impl Google {
     /// Whose mail is read, as Gmail's paths spell it.
     pub(crate) fn mailbox(&self) -> &str {
         // The emulator's credentials stand in for anyone's.
-        self.delegate.as_deref().filter(|_| self.hosts.0.is_none()).unwrap_or("me")
+        self.delegate.as_deref().filter(|_| !self.hosts.is_emulator()).unwrap_or("me")
     }
 
     /// One run's way in to the API that `access` opens.

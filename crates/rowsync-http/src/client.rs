@@ -23,7 +23,6 @@ pub struct Http {
 struct Attempts {
     made: usize,
     unknown: bool,
-    last: Option<Response>,
 }
 
 impl Http {
@@ -83,7 +82,7 @@ impl Http {
     ) -> Result<Response, Failure> {
         let mut attempts = Attempts::default();
         let reply = self.try_until_final(context, request, journal, &mut attempts).await;
-        reply.map_err(|error| Failure { error, unknown: attempts.unknown, response: attempts.last.map(Box::new) })
+        reply.map_err(|error| Failure { error, unknown: attempts.unknown })
     }
 
     async fn try_until_final(
@@ -97,7 +96,6 @@ impl Http {
         let mut waits = self.retry.waits();
         let mut refreshed = false;
         loop {
-            attempts.last = None;
             let token = match &request.tokens {
                 Some(tokens) => Some(tokens.get(self, context).await?),
                 None => None,
@@ -118,8 +116,9 @@ impl Http {
             let sending = transport::execute(client, attempt);
             let reply = if request.only_reads() { context.unless_cancelled(sending).await? } else { sending.await };
 
-            let (code, what, unknown) = match reply {
-                Err(lost) => (lost.code, lost.what, lost.sent),
+            let (code, what, unknown, reply) = match reply {
+                Err(lost) if lost.for_good => return Err(Error::retry(lost.code, lost.what)),
+                Err(lost) => (lost.code, lost.what, lost.sent, None),
                 Ok(reply) => match ((request.classify)(&reply), request.tokens.as_ref().zip(token)) {
                     (Verdict::Accept, _) | (Verdict::Refresh, None) => {
                         return Ok(Response { follows_unknown: attempts.unknown, ..reply });
@@ -127,14 +126,13 @@ impl Http {
                     (Verdict::Refresh, Some((tokens, token))) => {
                         tokens.refuse(&token);
                         if std::mem::replace(&mut refreshed, true) {
-                            let reply = attempts.last.insert(reply);
                             let message = format!("{reply}, even to a new token. Renew the credentials");
                             return Err(Error::reconnect("TOKEN_REFUSED", message));
                         }
                         continue;
                     }
-                    (Verdict::Retry, _) => ("RATE_LIMITED", attempts.last.insert(reply).to_string(), false),
-                    (Verdict::Unknown, _) => ("UNAVAILABLE", attempts.last.insert(reply).to_string(), true),
+                    (Verdict::Retry, _) => ("RATE_LIMITED", reply.to_string(), false, Some(reply)),
+                    (Verdict::Unknown, _) => ("UNAVAILABLE", reply.to_string(), true, Some(reply)),
                 },
             };
             attempts.unknown |= unknown;
@@ -143,7 +141,7 @@ impl Http {
                 return Err(give_up(", and it is not known whether the request was carried out"));
             }
             let wait = waits.next().ok_or_else(|| give_up(&format!(" on attempt {0} of {0}", attempts.made)))?;
-            let asked = attempts.last.as_ref().and_then(|reply| reply.retry_after(context.now())).unwrap_or_default();
+            let asked = reply.and_then(|reply| reply.retry_after(context.now())).unwrap_or_default();
             if asked > self.retry.longest_retry_after {
                 return Err(give_up(&format!(", and asks for a wait of {} seconds", asked.as_secs())));
             }

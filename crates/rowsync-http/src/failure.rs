@@ -4,25 +4,17 @@ use std::fmt;
 
 use rowsync_core::Error;
 
-use crate::Response;
-
 /// Why a request got no final reply, and whether the service may have carried it out all the same.
 #[derive(Debug, Clone)]
 pub struct Failure {
     pub(crate) error: Error,
     pub(crate) unknown: bool,
-    pub(crate) response: Option<Box<Response>>,
 }
 
 impl Failure {
     /// Whether some attempt may have been applied, or may be yet. If not, the request surely had no effect.
     pub fn is_unknown(&self) -> bool {
         self.unknown
-    }
-
-    /// The reply to the last attempt, if there was one.
-    pub fn response(&self) -> Option<&Response> {
-        self.response.as_deref()
     }
 
     /// What happened, and what to do about it.

@@ -66,8 +66,7 @@ impl Limiter {
     /// A limiter with a quota of its own whose requests count against this one too, as a user's do against a project's.
     ///
     /// Nested limiters take turns, so one with a thousand requests waiting delays another by one request.
-    #[must_use]
-    pub fn nested(&self, quota: Quota) -> Self {
+    pub(crate) fn nested(&self, quota: Quota) -> Self {
         let own = Arc::new(Mutex::new(Gate::new(quota)));
         Self { gates: std::iter::once(own).chain(self.gates.iter().cloned()).collect() }
     }

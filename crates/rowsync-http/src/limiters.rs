@@ -29,7 +29,7 @@ impl Limiters {
         Self { replicas: replicas.max(1), projects: Arc::default() }
     }
 
-    /// A user's limiter, [nested](Limiter::nested) in the project's. `metric` names what is counted, such as
+    /// A user's limiter, whose requests count for the project too. `metric` names what is counted, such as
     /// `sheets-writes`. The project and the user each come with their whole quota, and the first one given stands.
     pub fn get(&self, metric: &'static str, project: (&str, Quota), user: (&str, Quota)) -> Limiter {
         let mut projects = self.projects.lock().unwrap_or_else(PoisonError::into_inner);

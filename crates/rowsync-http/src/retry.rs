@@ -10,19 +10,12 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Retry {
     retries: usize,
-    first: Duration,
-    longest: Duration,
     pub(crate) longest_retry_after: Duration,
 }
 
 impl Default for Retry {
     fn default() -> Self {
-        Self {
-            retries: 7,
-            first: Duration::from_secs(1),
-            longest: Duration::from_secs(32),
-            longest_retry_after: Duration::from_secs(300),
-        }
+        Self { retries: 7, longest_retry_after: Duration::from_secs(300) }
     }
 }
 
@@ -38,12 +31,6 @@ impl Retry {
         Self { retries, ..self }
     }
 
-    /// The first wait and the longest, before jitter.
-    #[must_use]
-    pub fn backoff(self, first: Duration, longest: Duration) -> Self {
-        Self { first, longest, ..self }
-    }
-
     /// The longest `Retry-After` to wait for: 5 minutes by default. A reply that asks for more fails the request.
     #[must_use]
     pub fn longest_retry_after(self, longest_retry_after: Duration) -> Self {
@@ -53,8 +40,8 @@ impl Retry {
     /// The wait before each retry, for a connector that retries something itself.
     pub fn waits(&self) -> impl Iterator<Item = Duration> + Send + use<> {
         ExponentialBuilder::new()
-            .with_min_delay(self.first.min(self.longest))
-            .with_max_delay(self.longest)
+            .with_min_delay(Duration::from_secs(1))
+            .with_max_delay(Duration::from_secs(32))
             .with_max_times(self.retries)
             .with_jitter()
             .build()

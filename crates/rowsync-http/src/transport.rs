@@ -1,6 +1,7 @@
 //! One attempt on the wire.
 
 use std::error::Error as _;
+use std::io;
 use std::time::Duration;
 
 use reqwest::{Client, redirect};
@@ -87,20 +88,27 @@ pub(crate) struct Lost {
     pub(crate) what: String,
     /// Whether the service may have received the request.
     pub(crate) sent: bool,
+    /// Whether waiting is no use: nothing listens at that port of this machine.
+    pub(crate) for_good: bool,
 }
 
 pub(crate) async fn execute(client: &Client, attempt: reqwest::Request) -> Result<Response, Lost> {
     let host = host(attempt.url()).to_owned();
+    let is_local = Route::to(attempt.url()).is_ok_and(|route| route != Route::Remote);
+    let port = attempt.url().port_or_known_default().unwrap_or_default();
     let lost = |error: reqwest::Error| {
         let sent = !error.is_connect();
-        let (code, what) = if !sent {
+        let for_good = !sent && is_local && is_refusal(&error);
+        let (code, what) = if for_good {
+            ("UNREACHABLE", format!("nothing listens at {host}:{port}. Start the emulator, or correct its URL"))
+        } else if !sent {
             ("UNREACHABLE", format!("{host} cannot be reached ({})", cause(error)))
         } else if error.is_timeout() {
             ("TIMEOUT", format!("{host} did not answer in time"))
         } else {
             ("CONNECTION_LOST", format!("the connection to {host} broke ({})", cause(error)))
         };
-        Lost { code, what, sent }
+        Lost { code, what, sent, for_good }
     };
     let mut reply = client.execute(attempt).await.map_err(lost)?;
     let (status, headers) = (reply.status(), std::mem::take(reply.headers_mut()));
@@ -110,6 +118,12 @@ pub(crate) async fn execute(client: &Client, attempt: reqwest::Request) -> Resul
 
 fn host(url: &Url) -> &str {
     url.host_str().unwrap_or_default()
+}
+
+fn is_refusal(error: &reqwest::Error) -> bool {
+    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes
+        .any(|cause| cause.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::ConnectionRefused))
 }
 
 /// The innermost cause. The outermost would quote the URL.

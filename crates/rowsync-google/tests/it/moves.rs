@@ -168,6 +168,103 @@ async fn a_replace_ends_as_the_source_is_though_the_rows_were_sorted() {
     }
 }
 
+#[tokio::test]
+async fn a_row_typed_with_the_key_of_a_deleted_one_stays() {
+    type Edit = fn(&Tab) -> &Tab;
+    let edits: [(Edit, &str); 4] = [
+        (|tab| tab.add_row(["b", "New"]), " / t,Temp,n5"),
+        (|tab| tab.insert_row(3, ["b", "New"]), " / t,Temp,n5"),
+        (|tab| reverse(tab.add_row(["b", "New"])), " / t,Temp,n5"),
+        (|tab| tab.delete_row(5).add_row(["b", "New"]), ""),
+    ];
+    for (edit, rest) in edits {
+        let (rig, job) = synced().await;
+        rig.die_after_write(&job, "a,Ann / c,Cy", 1).await;
+        edit(&rig.tab);
+        rig.sync(&job, "a,Ann / c,Cy").await;
+        assert_eq!(rig.sorted(), format!("id,name,note / a,Ann,n1 / b,New / c,Cy,n3 / s,Staff,n4{rest}"));
+    }
+}
+
+#[tokio::test]
+async fn a_row_that_escaped_its_delete_goes_though_it_was_edited_since() {
+    let (rig, job) = synced().await;
+    rig.before_write(reverse);
+    rig.die_after_write(&job, "a,Ann / c,Cy", 1).await;
+    assert_eq!(rig.tab.set("C4", "edited").shown("A4"), "b");
+    rig.sync(&job, "a,Ann / c,Cy").await;
+    assert_eq!(rig.sorted(), "id,name,note / a,Ann,n1 / c,Cy,n3 / s,Staff,n4 / t,Temp,n5");
+}
+
+#[tokio::test]
+async fn a_false_that_goes_astray_is_noticed_with_checkboxes_or_without() {
+    for checkboxes in [false, true] {
+        let rig = Rig::new("id,ok", "id,ok / a / b / s").await;
+        if checkboxes {
+            rig.tab.add_checkboxes("B2:B4").set("B2", true);
+        }
+        rig.tab.set("B3", true).set("B4", true);
+        rig.before_write(reverse);
+        rig.sync(&rig.mirror(), "a,false / b,true").await;
+        assert_eq!(rig.shown(), "id,ok / s,TRUE / b,TRUE / a,FALSE");
+    }
+}
+
+#[tokio::test]
+async fn rows_inserted_above_the_header_stay_there_and_the_table_follows() {
+    let exports = ["a,Amy / b,Bob / c,Cy", "b,Bob / c,Cy", "a,Ann / b,Bob / c,Cy / d,Di", "c,Cyd / d,Di", "c,Cy"];
+    let cases = exports.into_iter().flat_map(|export| [(export, 1), (export, 10_000)]);
+    for ((export, bytes), replaces) in cases.flat_map(|case| [(case, false), (case, true)]) {
+        for (blanks, is_late) in [(0, false), (1, false), (4, false), (0, true)] {
+            let rig = Rig::new("id,name", &format!("id,name / {OLD}")).await;
+            let job = rig.job_to(rig.sink().request_bytes(bytes));
+            let job = if replaces { job.replace() } else { job.upsert_by("id").on_removed(OnRemoved::Delete) };
+            rig.sync(&job, OLD).await;
+            let tab = rig.tab.clone();
+            let insert = move || {
+                (0..blanks).for_each(|_| _ = tab.insert_row(1, [Cell::Empty]));
+                tab.insert_row(1, ["Title"]);
+            };
+            match is_late {
+                false => rig.emulator.before(When::write(), move |_| insert()),
+                true => rig.emulator.after(When::write(), move |_| insert()),
+            }
+            let case = format!("{export}, {bytes} bytes, replaces {replaces}, {blanks} blanks, late {is_late}");
+            rig.export(export);
+            let outcome = job.run().await;
+            let shown = rig.shown();
+            let mut rows: Vec<_> = shown.split(" / ").filter(|row| *row != "_").collect();
+            if !replaces {
+                rows[2..].sort_unstable();
+            }
+            assert_eq!(rows.join(" / "), format!("Title / id,name / {export}"), "{case}");
+            assert!(outcome.unwrap().notes.contains_key("header"), "{case}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_row_deleted_above_the_header_is_followed_too() {
+    for replaces in [false, true] {
+        let rig = Rig::new("id,name", &format!("Title / id,name / {OLD}")).await;
+        let job = rig.job_to(rig.sink().header_row(2));
+        rig.before_write(|tab| tab.delete_row(1));
+        rig.sync(&if replaces { job.replace() } else { job.upsert_by("id") }, "a,Amy / b,Bob / c,Cy").await;
+        assert_eq!(rig.shown(), "id,name / a,Amy / b,Bob / c,Cy");
+    }
+}
+
+#[tokio::test]
+async fn a_header_that_cannot_be_found_again_fails_the_run() {
+    for replaces in [false, true] {
+        let rig = Rig::new("id,name", &format!("id,name / {OLD}")).await;
+        rig.before_write(|tab| tab.set("A1", "My").set("B1", "title"));
+        let job = if replaces { rig.job().replace() } else { rig.mirror() };
+        assert_eq!(rig.fail(&job, "a,Amy / b,Bob / c,Cy").await.code(), "NO_HEADER");
+        assert_eq!(rig.shown(), "My,title / a,Amy / b,Bob / c,Cy");
+    }
+}
+
 /// Few distinct values, so that stray writes often look like right ones.
 #[tokio::test]
 async fn any_shuffle_before_any_write_leaves_every_row_right() {

@@ -67,8 +67,8 @@ async fn a_short_run_does_not_wait_and_a_retry_spends_quota() {
 
 #[tokio::test(start_paused = true)]
 async fn users_keep_to_their_own_quota_and_the_projects() {
-    let (project, context) = (Limiter::new(Quota::per_minute(100)), paused());
-    let users: Vec<_> = (0..5).map(|_| project.nested(Quota::per_minute(30))).collect();
+    let (limiters, project, context) = (Limiters::new(), ("project", Quota::per_minute(100)), paused());
+    let users = ["a", "b", "c", "d", "e"].map(|user| limiters.get("writes", project, (user, Quota::per_minute(30))));
     let times = join_all(users.iter().zip(1..).map(|(user, size)| passes(user, &context, size * 30))).await;
     assert!(times.iter().all(|user| busiest_minute(user) <= 30));
     assert!((95..=100).contains(&busiest_minute(&times.concat())));

@@ -15,7 +15,7 @@ async fn retries_are_bounded_and_outlast_a_minute() {
     let failure = Http::new().send(&context, Request::post(server.uri())).await.unwrap_err();
     assert!(!failure.is_unknown());
     assert_eq!((failure.error().remedy(), failure.error().code()), (Remedy::Retry, "RATE_LIMITED"));
-    assert_eq!(failure.response().unwrap().status(), 429);
+    assert!(failure.to_string().contains("429"), "{failure}");
     assert_eq!((received(&server).await.len(), context.requests()), (8, 8));
     assert!((95..=190).contains(&clock.elapsed().as_secs()), "{:?}", clock.elapsed());
 }
@@ -80,12 +80,24 @@ async fn a_reply_that_is_cut_short_is_unknown() {
 
 #[tokio::test]
 async fn a_write_that_could_not_connect_is_retried_and_surely_not_applied() {
-    let deaf = TcpSocket::new_v4().unwrap();
-    deaf.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let (request, (context, _)) = (Request::post(format!("http://{}/?key=grace", deaf.local_addr().unwrap())), run());
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (request, (context, _)) =
+        (Request::post(format!("https://{}/?key=grace", listener.local_addr().unwrap())), run());
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
     let failure = Http::new().retry(Retry::default().retries(2)).send(&context, request).await.unwrap_err();
     assert_eq!((failure.is_unknown(), failure.error().code(), context.requests()), (false, "UNREACHABLE", 3));
     assert!(!failure.to_string().contains("grace"), "{failure}");
+}
+
+#[tokio::test]
+async fn a_port_of_this_machine_where_nothing_listens_fails_at_once() {
+    let deaf = TcpSocket::new_v4().unwrap();
+    deaf.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let (address, (context, clock)) = (deaf.local_addr().unwrap(), run());
+    let failure = Http::new().send(&context, Request::post(format!("http://{address}/?key=grace"))).await.unwrap_err();
+    assert_eq!((failure.is_unknown(), failure.error().code(), context.requests()), (false, "UNREACHABLE", 1));
+    assert_eq!(clock.elapsed(), Duration::ZERO);
+    assert!(failure.to_string().contains(&format!("nothing listens at {address}. Start")), "{failure}");
 }
 
 #[tokio::test]

@@ -3,6 +3,9 @@
 //! Each batch creates a piece of developer metadata with an id of our choice. A batch is atomic and ids are unique, so
 //! the marker shows whether the batch landed, and whoever creates it first shuts out every other copy of that batch.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use rowsync_core::sink::Journal;
 use rowsync_core::{Error, JobId, Result};
 use rowsync_http::{Method, Request};
@@ -20,7 +23,7 @@ const WEEK: i64 = 7 * 24 * 3600;
 /// A spreadsheet has 30,000 characters for all metadata, and a marker takes under 30.
 const MOST_MARKERS: usize = 500;
 
-/// Sent once, so it can go with the job's next write.
+/// Sent once, so it has served when the journal no longer names it.
 const LANDED: &str = "w";
 /// Landed, and another copy may still be on its way.
 const KEPT: &str = "k";
@@ -58,17 +61,20 @@ pub(super) struct Markers {
     document: Document,
     owner: String,
     known: Vec<Metadata>,
+    /// The ids that this run has chosen.
+    own: Vec<u32>,
 }
 
 impl Markers {
     pub fn new(document: Document, owner: String, known: Vec<Metadata>) -> Self {
-        Self { document, owner, known }
+        Self { document, owner, known, own: Vec::new() }
     }
 
-    pub fn fresh(&self) -> Result<Marker> {
+    pub fn fresh(&mut self) -> Result<Marker> {
         loop {
             let id = u32::from_le_bytes(random()?) >> 1;
             if id != 0 && self.known.iter().all(|entry| entry.id != id) {
+                self.own.push(id);
                 return Ok(Marker { id, owner: self.owner.clone() });
             }
         }
@@ -112,6 +118,15 @@ impl Markers {
                 Err(failure) => return Err(failure.into()),
             }
         }
+    }
+
+    /// Sends a batch that is not journaled, so the marker that the journal names must stay.
+    pub async fn send_aside(&mut self, requests: &Requests, journal: &mut dyn Journal) -> Result<()> {
+        let own = std::mem::take(&mut self.own);
+        let marker = self.fresh()?;
+        let sent = self.send(&marker, requests, journal).await;
+        self.own.extend(own);
+        sent
     }
 
     /// Finds out whether the marker's batch has landed, and sees to it that no copy of it lands from now on.
@@ -162,15 +177,25 @@ impl Markers {
         Some(Found::of(entry).filter(|found| found.owner == marker.owner).map_or(FENCE, |found| found.state))
     }
 
-    /// The markers that have served. Another job may still have to look for its own, so those go only to make room.
+    /// The markers that have served, and those that must make room.
+    ///
+    /// An earlier run's marker may be that of another job of the same name, which has yet to look for it. So those go
+    /// only to make room: the oldest of the owner that has most, and last of all any that may still shut a batch out.
     fn stale(&self) -> Vec<u32> {
         let now = self.document.api.context.now().unix_seconds();
-        let mut found: Vec<_> = self.known.iter().filter_map(Found::of).collect();
-        found.sort_by_key(|found| -found.at);
-        let has_served =
-            |found: &Found<'_>| found.owner == self.owner && (found.state == LANDED || found.at < now - WEEK);
-        let stale = found.iter().enumerate().filter(|(newer, found)| *newer >= MOST_MARKERS || has_served(found));
-        stale.map(|(_, found)| found.id).collect()
+        let is_old = |found: &Found<'_>| found.at < now - WEEK;
+        let has_served = |found: &Found<'_>| match found.state {
+            LANDED => self.own.contains(&found.id),
+            state => state == FENCE && found.owner == self.owner && is_old(found),
+        };
+        let (served, mut others): (Vec<_>, Vec<_>) =
+            self.known.iter().rev().filter_map(Found::of).partition(has_served);
+        others.sort_by_key(|found| (found.state == LANDED || is_old(found), Reverse(found.at)));
+        let mut counts = HashMap::<_, usize>::new();
+        let mut rank = |owner| *counts.entry(owner).and_modify(|count| *count += 1).or_default();
+        let mut ranked: Vec<_> = others.iter().map(|found| (rank(found.owner), found.id)).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        served.iter().map(|found| found.id).chain(ranked.iter().skip(MOST_MARKERS).map(|(_, id)| *id)).collect()
     }
 
     fn entry(&self, marker: &Marker, state: &str) -> Metadata {

@@ -6,6 +6,7 @@
 
 mod column;
 mod edits;
+mod header;
 mod limits;
 mod marker;
 mod moves;

@@ -29,6 +29,10 @@ impl Moves {
         let (deleted, kept): (Vec<_>, Vec<_>) = real.partition(|row| applied.is_deleted(*row));
         let every = [&kept[..], &deleted].concat();
         let mut free: Vec<_> = (0..now.rows.len()).filter(|row| now.rows[*row].is_real()).collect();
+        if now.header != before.header {
+            moves.rows[before.header] = Some(now.header);
+            free.retain(|row| *row != now.header);
+        }
         let mut pair = |rows: &[usize], columns: &[(usize, usize)], look: fn(&Row, &[usize]) -> Option<u64>| {
             let (was, is): (Vec<_>, Vec<_>) = columns.iter().copied().unzip();
             let mut alike: HashMap<_, Vec<_>> = HashMap::new();
@@ -41,15 +45,18 @@ impl Moves {
             free = alike.into_values().flatten().collect();
             free.sort_unstable();
         };
-        pair(&every, &all, |row, columns| Some(fingerprint(row, columns.iter().copied())));
+        pair(&every, &all, |row, columns| Some(fingerprint(columns.iter().map(|at| row.get(*at).typed()))));
+        pair(&every, &all, outline);
         pair(&every, &key, key_of);
-        pair(&kept, &spared, |row, columns| Some(fingerprint(row, columns.iter().copied())));
+        pair(&kept, &spared, outline);
         moves
     }
 
     /// For a table whose rows are known by their positions alone.
     pub fn by_position(before: &Table, applied: &Edits, now: &Table) -> Self {
-        let rows = (0..before.end()).map(|row| (!applied.is_deleted(row)).then(|| applied.after_deletes(row)));
+        let header = applied.after_deletes(before.header);
+        let place = |row| (applied.after_deletes(row) + now.header).checked_sub(header);
+        let rows = (0..before.end()).map(|row| place(row).filter(|_| !applied.is_deleted(row)));
         Self { rows: rows.collect(), columns: columns(before, now) }
     }
 
@@ -99,30 +106,34 @@ fn columns(before: &Table, now: &Table) -> Vec<Option<usize>> {
     columns
 }
 
-/// What tells a cell from others. Sheets itself rewrites formulas, and fills checkboxes with `FALSE`.
-pub(super) fn plain(content: &Content) -> &Content {
-    match content {
-        Content::Formula(_) | Content::Bool(false) => &Cell::EMPTY.entered,
-        content => content,
-    }
-}
-
 pub(super) fn digest(content: &Content) -> u64 {
     let mut hasher = DefaultHasher::new();
-    plain(content).digest(&mut hasher);
+    content.digest(&mut hasher);
     hasher.finish()
 }
 
-/// A digest of what was entered in these columns. Blanks at the end make no difference.
-pub(super) fn fingerprint(row: &Row, columns: impl Iterator<Item = usize>) -> u64 {
+/// A digest of a row's plain values. Sheets itself rewrites formulas, and blanks at the end make no difference.
+fn fingerprint<'a>(contents: impl Iterator<Item = &'a Content>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for (at, content) in columns.map(|column| plain(&row.get(column).entered)).enumerate() {
-        if !content.is_blank() {
-            at.hash(&mut hasher);
-            content.digest(&mut hasher);
-        }
+    for (at, content) in contents.enumerate().filter(|(_, content)| !content.is_blank() && !content.is_formula()) {
+        at.hash(&mut hasher);
+        content.digest(&mut hasher);
     }
     hasher.finish()
+}
+
+/// For telling rows apart, never cells: a row that is yet to be written does not know which of its cells are checkboxes.
+fn unless_false(cell: &Cell) -> &Content {
+    if cell.entered == Content::Bool(false) { &Cell::EMPTY.entered } else { &cell.entered }
+}
+
+/// A digest by which a row is known again.
+pub(super) fn print(row: &Row) -> u64 {
+    fingerprint(row.cells().iter().map(unless_false))
+}
+
+fn outline(row: &Row, columns: &[usize]) -> Option<u64> {
+    Some(fingerprint(columns.iter().map(|column| unless_false(row.get(*column)))))
 }
 
 fn key_of(row: &Row, columns: &[usize]) -> Option<u64> {

@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::edits::{Edits, Set};
-use super::moves::{Moves, digest, fingerprint, plain};
+use super::header;
+use super::moves::{Moves, digest, print};
 use super::table::Table;
 use crate::sheets::cell::{Cell, Content, Row};
 
@@ -30,11 +31,40 @@ impl<'a> Aftermath<'a> {
     /// The edits that put the table right, and the earlier rows that they bring back.
     pub fn repair(&self) -> (Edits, Vec<usize>) {
         let mut repair = Edits { sets: self.cells(), ..Edits::default() };
-        repair.deletes.extend(self.edits.deletes.iter().filter_map(|row| self.moves.row(*row)));
-        let lost = self.lost_rows(repair.deletes.len());
+        let (unchanged, changed) = self.survivors(&repair.sets);
+        let survivors = unchanged.len() + changed.len();
+        let lost = self.lost_rows(survivors);
+        repair.deletes = unchanged;
+        // A row that has little more than the key of a deleted one is someone's new row, unless another went instead.
+        if lost.len() >= survivors {
+            repair.deletes.extend(changed);
+        }
         repair.adds.extend(lost.iter().map(|row| self.moves.rearranged(&self.intended[*row])));
         self.misplaced_rows(&mut repair);
         (repair.ready_for(self.now), lost)
+    }
+
+    /// Where the rows that were to be deleted still are: those that are as they were read, but for the cells that are
+    /// being restored, and those that may have been edited since.
+    fn survivors(&self, restored: &[Set]) -> (Vec<usize>, Vec<usize>) {
+        let places = (0..self.before.end()).filter_map(|was| Some((was, self.moves.row(was)?)));
+        let (survivors, kept): (Vec<_>, Vec<_>) = places.partition(|(was, _)| self.edits.is_deleted(*was));
+        let restored: HashSet<_> = restored.iter().map(|set| (set.row, set.column)).collect();
+        let is_as_read = |&(was, is): &(usize, usize)| {
+            let mut columns = self.moves.columns.iter().enumerate().filter_map(|(from, to)| Some((from, (*to)?)));
+            columns.all(|(from, to)| {
+                alike(self.now.cell(is, to), self.before.cell(was, from)) || restored.contains(&(is, to))
+            })
+        };
+        let (unchanged, mut changed): (Vec<_>, Vec<_>) = survivors.into_iter().partition(is_as_read);
+        // Where all other rows have kept their order, one that stands elsewhere was typed there.
+        if kept.is_sorted_by_key(|(_, is)| is) {
+            changed.retain(|(was, is)| {
+                kept.partition_point(|other| other.0 < *was) == kept.partition_point(|other| other.1 < *is)
+            });
+        }
+        let rows = |places: Vec<(usize, usize)>| places.into_iter().map(|(_, is)| is).collect();
+        (rows(unchanged), rows(changed))
     }
 
     fn cells(&self) -> Vec<Set> {
@@ -44,13 +74,19 @@ impl<'a> Aftermath<'a> {
         let (mut astray, mut missed) = (HashMap::<_, usize>::new(), Vec::new());
         for set in &self.edits.sets {
             let place = self.moves.row(set.row).zip(self.moves.column(set.column));
-            let held = place.map(|(row, column)| &self.now.cell(row, column).entered);
-            if held.is_some_and(|held| alike(held, &set.content)) {
+            let (held, old) =
+                (place.map(|(row, column)| self.now.cell(row, column)), self.before.cell(set.row, set.column));
+            let moved = place != Some((self.edits.after_deletes(set.row), set.column));
+            if held.is_some_and(|held| holds(held, &set.content)) {
+                // A cell that looked the same before cannot show that the write reached it.
+                if moved && holds(old, &set.content) {
+                    *astray.entry(mark(set.column, &set.content)).or_default() += 1;
+                }
                 continue;
             }
-            let moved = place != Some((self.edits.after_deletes(set.row), set.column));
-            let untouched = held.is_some_and(|held| alike(held, &self.before.cell(set.row, set.column).entered));
-            if moved || untouched || held.is_some_and(|held| written.contains(&mark(set.column, held))) {
+            let untouched = held.is_some_and(|held| alike(held, old));
+            let is_ours = |held| readings(held).iter().any(|content| written.contains(&mark(set.column, content)));
+            if moved || untouched || held.is_some_and(is_ours) {
                 *astray.entry(mark(set.column, &set.content)).or_default() += 1;
             }
             missed.extend(place.filter(|_| untouched).map(|(row, column)| (moved, Set { row, column, ..set.clone() })));
@@ -73,10 +109,15 @@ impl<'a> Aftermath<'a> {
             };
             for &column in &hit_columns {
                 let (held, wanted) = (self.now.cell(row, column), wanted.get(column));
-                let changed = !alike(&held.entered, &wanted.entered) && !alike(&held.entered, &was.get(column).entered);
-                if let Some(count @ 1..) = astray.get_mut(&mark(column, &held.entered)).filter(|_| changed) {
-                    *count -= 1;
-                    sets.insert((row, column), restore(row, column, held, wanted));
+                if alike(held, wanted) || alike(held, was.get(column)) {
+                    continue;
+                }
+                for content in readings(held) {
+                    if let Some(count @ 1..) = astray.get_mut(&mark(column, content)) {
+                        *count -= 1;
+                        sets.insert((row, column), restore(row, column, held, wanted));
+                        break;
+                    }
                 }
             }
         }
@@ -104,12 +145,15 @@ impl<'a> Aftermath<'a> {
         if at_cuts.len() >= survivors { at_cuts } else { (0..end).filter(is_lost).collect() }
     }
 
-    /// New rows that were laid out for columns that had moved are deleted, and added again.
+    /// New rows that went above the header, or were laid out for columns that had moved, are deleted and added again.
     fn misplaced_rows(&self, repair: &mut Edits) {
+        for row in header::added_above(self.before, self.edits, self.now) {
+            repair.deletes.push(row);
+            repair.adds.push(self.moves.rearranged(&self.now.row(row)));
+        }
         if !self.moves.columns_moved() {
             return;
         }
-        let print = |row: &Row| fingerprint(row, 0..row.cells().len());
         let mut standing: HashMap<_, Vec<_>> = HashMap::new();
         self.now.records().for_each(|(at, row)| standing.entry(print(row)).or_default().push(at));
         for sent in &self.edits.adds {
@@ -132,7 +176,7 @@ impl<'a> Aftermath<'a> {
 pub(super) fn rebased(repair: &Edits, before: &Table, now: &Table, moves: &Moves) -> Edits {
     let sets = repair.sets.iter().filter_map(|set| {
         let (row, column) = (moves.row(set.row)?, moves.column(set.column)?);
-        let untouched = alike(&now.cell(row, column).entered, &before.cell(set.row, set.column).entered);
+        let untouched = alike(now.cell(row, column), before.cell(set.row, set.column));
         untouched.then(|| Set { row, column, content: set.content.clone().moved_to(row), format: set.format })
     });
     let adds = repair.adds.iter().map(|row| moves.rearranged(row)).collect();
@@ -140,8 +184,18 @@ pub(super) fn rebased(repair: &Edits, before: &Table, now: &Table, moves: &Moves
     Edits { sets: sets.collect(), adds, deletes, changes: Vec::new() }.ready_for(now)
 }
 
-pub(super) fn alike(a: &Content, b: &Content) -> bool {
-    a.is_formula() == b.is_formula() && plain(a) == plain(b)
+/// What may have been written to leave the cell as it is. Sheets fills an empty checkbox with `FALSE`.
+fn readings(cell: &Cell) -> &[Content] {
+    static UNTICKED: [Content; 2] = [Content::Bool(false), Content::Blank];
+    if cell.checkbox && cell.typed().is_blank() { &UNTICKED } else { std::slice::from_ref(&cell.entered) }
+}
+
+pub(super) fn holds(cell: &Cell, content: &Content) -> bool {
+    readings(cell).contains(content)
+}
+
+pub(super) fn alike(a: &Cell, b: &Cell) -> bool {
+    readings(b).iter().any(|content| holds(a, content))
 }
 
 pub(super) fn restore(row: usize, column: usize, held: &Cell, wanted: &Cell) -> Set {

@@ -8,6 +8,7 @@ use rowsync_core::{Instant, Result, Value};
 
 use super::SheetSink;
 use super::edits::{Edits, Places};
+use super::header::{self, Header};
 use super::marker::Markers;
 use super::moves::Moves;
 use super::note::{Note, Purpose};
@@ -48,6 +49,7 @@ impl Writer {
     /// Carries out the changes in their order. Removals come last in it, so the tab is never left empty on the way.
     pub async fn write(&mut self, mut changes: &[Change], journal: &mut dyn Journal) -> Result<()> {
         let (mut refusals, mut just_read) = (0, false);
+        let names = header::names(&self.table);
         while !changes.is_empty() {
             if self.restored {
                 return Err(reshaped());
@@ -56,8 +58,9 @@ impl Writer {
             let is_old = self.document.api.context.now().since(self.read_at) > FRESH;
             let aims = |change: &Change| change.op() == Op::Delete || (is_old && change.op() == Op::Update);
             if !self.replaces && !just_read && next.iter().any(aims) {
-                self.look(&Arc::default()).await?;
+                self.look(&Arc::default(), journal).await?;
             }
+            header::check(&self.table, &names)?;
             let (edits, mut requests) = self.batch(next).await?;
             let (rest, sheet_id) = (&changes[edits.changes.len()..], self.table.tab.sheet_id);
             let flagged = !rest.is_empty() && (self.replaces || self.flagged);
@@ -77,18 +80,18 @@ impl Writer {
                 return Err(reshaped());
             } else {
                 refusals += 1;
-                self.look(&Arc::default()).await?;
+                self.look(&Arc::default(), journal).await?;
                 true
             };
         }
-        Ok(())
+        header::check(&self.table, &names)
     }
 
     /// Finishes the batch of an interrupted run. `self.table` is the table that the batch was made for.
     pub async fn resume(&mut self, note: Note, landed: bool, journal: &mut dyn Journal) -> Result<()> {
         let repair = match (note.purpose, landed) {
             (Purpose::Plan | Purpose::Repair, true) => self.check(note.edits, journal).await?,
-            (Purpose::Repair, false) => self.rebase(note.edits).await?,
+            (Purpose::Repair, false) => self.rebase(note.edits, journal).await?,
             _ => return Ok(()),
         };
         self.repair(repair, journal).await
@@ -160,7 +163,7 @@ impl Writer {
                 return Ok(Arc::default());
             }
         }
-        let (before, moves) = self.look(&edits).await?;
+        let (before, moves) = self.look(&edits, journal).await?;
         let (now, replaces) = (Arc::clone(&self.table), self.replaces);
         let (repair, restores, outcomes) = blocking(move || {
             let (repair, restored) = match replaces {
@@ -193,21 +196,22 @@ impl Writer {
             repair = match self.send(&repair, &requests, purpose, journal).await? {
                 true => self.check(repair, journal).await?,
                 false if self.replaces => break,
-                false => self.rebase(repair).await?,
+                false => self.rebase(repair, journal).await?,
             };
         }
         if repair.is_empty() { Ok(()) } else { Err(reshaped()) }
     }
 
-    async fn rebase(&mut self, repair: Arc<Edits>) -> Result<Arc<Edits>> {
-        let (before, moves) = self.look(&Arc::default()).await?;
+    async fn rebase(&mut self, repair: Arc<Edits>, journal: &mut dyn Journal) -> Result<Arc<Edits>> {
+        let (before, moves) = self.look(&Arc::default(), journal).await?;
         let now = Arc::clone(&self.table);
         blocking(move || Arc::new(rebased(&repair, &before, &now, &moves))).await
     }
 
     /// Reads the tab again after `applied`, and gives the table as it was and where its rows have gone.
-    async fn look(&mut self, applied: &Arc<Edits>) -> Result<(Arc<Table>, Moves)> {
-        let (mut now, before, applied) = (self.read(usize::MAX).await?, Arc::clone(&self.table), Arc::clone(applied));
+    async fn look(&mut self, applied: &Arc<Edits>, journal: &mut dyn Journal) -> Result<(Arc<Table>, Moves)> {
+        let mut now = self.read_from_header(applied, journal).await?;
+        let (before, applied) = (Arc::clone(&self.table), Arc::clone(applied));
         self.read_at = self.document.api.context.now();
         let find = if self.replaces { Moves::by_position } else { Moves::between };
         let (now, moves) = blocking(move || {
@@ -219,6 +223,30 @@ impl Writer {
         .await?;
         self.places.follow(&moves);
         Ok((std::mem::replace(&mut self.table, Arc::new(now)), moves))
+    }
+
+    /// Reads the tab, with its header wherever that is now. A header that `applied` deleted is put back first.
+    async fn read_from_header(&mut self, applied: &Arc<Edits>, journal: &mut dyn Journal) -> Result<Table> {
+        for is_put_back in [false, true] {
+            let (now, before, edits) = (self.read(usize::MAX).await?, Arc::clone(&self.table), Arc::clone(applied));
+            let (found, mut now) = blocking(move || (header::find(&before, &edits, &now), now)).await?;
+            match found {
+                Header::At(row) => {
+                    if row != self.table.header {
+                        let text = "rows were inserted or deleted above the header while the tab was being written. \
+                                    Undo that, or change `header_row`, before the next run";
+                        self.document.api.context.note("header", text);
+                    }
+                    now.header = row;
+                    return Ok(now);
+                }
+                Header::DeletedBelow(_) if is_put_back => {}
+                Header::DeletedBelow(row) => {
+                    self.markers.send_aside(&header::put_back(&self.table, &now, row), journal).await?;
+                }
+            }
+        }
+        Err(reshaped())
     }
 
     /// Reads the rows above `end`. A range names its tab by title, which may have changed.

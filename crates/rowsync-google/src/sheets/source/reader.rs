@@ -185,16 +185,13 @@ impl Table {
         batch
     }
 
-    /// Formulas that are filled down beside an empty first column make no record, and nor do unticked checkboxes.
+    /// Whether it shows a value. Unticked checkboxes are none, as Sheets fills those in by itself.
     fn is_record(&self, row: &Row) -> bool {
-        let by_formulas = row.get(self.span.start).is_computed();
         let shows = |cell: &Cell| {
             (self.values == Values::Formula && cell.entered.is_formula())
-                || !cell.content().is_ok_and(Content::is_blank)
+                || !(cell.is_unticked() || cell.content().is_ok_and(Content::is_blank))
         };
-        self.span.clone().map(|column| row.get(column)).any(|cell| {
-            cell.is_filled() || (cell.is_computed() && shows(cell) && (by_formulas || !cell.entered.is_formula()))
-        })
+        self.span.clone().map(|column| row.get(column)).any(shows)
     }
 
     fn value<'a>(&self, cell: &'a Cell, field: &Field) -> Result<Value<'a>, Problem> {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Where the columns' names come from. The row that gives them is never read as data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Header {
     /// Nowhere. Columns are named by their letters: `A`, `B` and so on.
     None,
@@ -21,6 +22,7 @@ pub enum Header {
 /// How cells are read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Values {
     /// As numbers, booleans, dates and text.
     #[default]
@@ -34,6 +36,7 @@ pub enum Values {
 /// How cells that are formatted as dates or times are read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Dates {
     /// As dates, times and date-times, decided for each cell.
     #[default]
