@@ -29,6 +29,7 @@ const SCOPES: [&str; 8] = [
     "gmail.metadata",
 ];
 const CODE_LIFE: Duration = Duration::from_secs(600);
+const TOKEN_LIFE: Duration = Duration::from_secs(3599);
 const CLOCK_SKEW: u64 = 300;
 
 /// What a token allows. Scopes are kept without their common prefix.
@@ -86,7 +87,6 @@ pub(super) struct Auth {
     pub tokens: HashMap<String, Grant>,
     pub refresh_tokens: HashMap<String, Vec<&'static str>>,
     pub delegated: Vec<String>,
-    pub token_life: Duration,
     pub consents: bool,
     pub last_scopes: Vec<&'static str>,
     codes: HashMap<String, Consent>,
@@ -99,7 +99,6 @@ impl Default for Auth {
             tokens: HashMap::new(),
             refresh_tokens: HashMap::from([(CREDENTIAL.to_owned(), SCOPES[..7].to_vec())]),
             delegated: SCOPES.map(String::from).into(),
-            token_life: Duration::from_secs(3599),
             consents: true,
             last_scopes: Vec::new(),
             codes: HashMap::new(),
@@ -188,11 +187,11 @@ impl Auth {
         let token = self.secret("access");
         let scope: Vec<_> = scopes.iter().map(|name| format!("{SCOPE_PREFIX}{name}")).collect();
         self.last_scopes.clone_from(&scopes);
-        let grant = Grant { user: user.into(), scopes, expires: now.checked_add(self.token_life) };
+        let grant = Grant { user: user.into(), scopes, expires: now.checked_add(TOKEN_LIFE) };
         self.tokens.insert(token.clone(), grant);
         json!({
             "access_token": token,
-            "expires_in": self.token_life.as_secs(),
+            "expires_in": TOKEN_LIFE.as_secs(),
             "scope": scope.join(" "),
             "token_type": "Bearer",
         })

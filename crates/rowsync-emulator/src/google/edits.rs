@@ -198,12 +198,6 @@ impl Tab {
         })
     }
 
-    /// Removes the filter.
-    #[track_caller]
-    pub fn clear_filter(&self) -> &Self {
-        self.change(|book| book.sheet_mut(self.id).map(|sheet| sheet.filter = None))
-    }
-
     /// Protects a range from the API's callers.
     #[track_caller]
     pub fn protect(&self, range: &str) -> &Self {
@@ -260,11 +254,16 @@ impl Tab {
         self.validate(range, json!({"type": "BOOLEAN"}))
     }
 
+    /// Makes a range checkboxes that hold the first value when ticked, and else the second or nothing.
+    #[track_caller]
+    pub fn add_custom_checkboxes(&self, range: &str, values: &[&str]) -> &Self {
+        self.validate(range, json!({"type": "BOOLEAN", "values": condition_values(values)}))
+    }
+
     /// Gives a range a list of values to choose from.
     #[track_caller]
     pub fn add_dropdown(&self, range: &str, choices: &[&str]) -> &Self {
-        let values: Vec<_> = choices.iter().map(|choice| json!({"userEnteredValue": choice})).collect();
-        self.validate(range, json!({"type": "ONE_OF_LIST", "values": values}))
+        self.validate(range, json!({"type": "ONE_OF_LIST", "values": condition_values(choices)}))
     }
 
     #[track_caller]
@@ -318,6 +317,10 @@ impl Tab {
 
 fn cells(row: impl IntoIterator<Item: Into<Cell>>) -> Vec<Cell> {
     row.into_iter().map(Into::into).collect()
+}
+
+fn condition_values(values: &[&str]) -> Value {
+    values.iter().map(|value| json!({"userEnteredValue": value})).collect()
 }
 
 fn index(row_number: usize) -> Result<usize> {

@@ -37,7 +37,6 @@ mod tab;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use serde_json::json;
 
@@ -215,11 +214,6 @@ impl Google {
     /// Ends every refresh token issued so far, `emulator` included.
     pub fn revoke_refresh_tokens(&self) {
         self.state().auth.refresh_tokens.clear();
-    }
-
-    /// Sets how long new access tokens last. The default is 3599 seconds.
-    pub fn set_token_life(&self, life: Duration) {
-        self.state().auth.token_life = life;
     }
 
     /// Sets the scopes, such as `gmail.readonly`, in which the service account may act for a user.

@@ -96,6 +96,11 @@ pub(super) fn decimal(number: f64) -> Value<'static> {
     Decimal::from_str_exact(&number.to_string()).map_or_else(|_| format!("{number:e}").into(), Value::from)
 }
 
+/// Whether it is a sign such as `$` or `€`.
+pub(super) fn is_currency(sign: char) -> bool {
+    matches!(sign, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}')
+}
+
 /// The type of a cell's number format.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -116,16 +121,6 @@ pub(super) enum Format {
 impl Format {
     pub fn is_temporal(self) -> bool {
         matches!(self, Self::Date | Self::Time | Self::DateTime)
-    }
-
-    /// The format to give a cell that has `current`, if a value that needs this one would not show in it.
-    pub fn over(self, current: Self) -> Option<Self> {
-        match (self, current) {
-            (Self::Date | Self::DateTime, Self::Date | Self::DateTime) | (Self::Time, Self::Time) => None,
-            (Self::Date | Self::DateTime | Self::Time, _) => Some(self),
-            (Self::Automatic, _) => None,
-            _ => current.is_temporal().then_some(Self::Automatic),
-        }
     }
 
     /// The date or time that a serial number shows in this format. A duration of a day or more is neither.
@@ -154,7 +149,13 @@ pub(super) struct Cell {
     /// The cell as it is displayed, if that was asked for.
     pub formatted: Option<Box<str>>,
     pub format: Format,
-    pub checkbox: bool,
+    /// The currency symbol that its format shows.
+    pub symbol: Option<char>,
+    /// Whether its format is a duration, which shows any number.
+    pub elapsed: bool,
+    /// What it holds when it is ticked and when it is not, if it is a checkbox.
+    pub ticks: Option<Box<[Content; 2]>>,
+    pub unticked: bool,
     pub noted: bool,
 }
 
@@ -164,7 +165,10 @@ impl Cell {
         computed: None,
         formatted: None,
         format: Format::Automatic,
-        checkbox: false,
+        symbol: None,
+        elapsed: false,
+        ticks: None,
+        unticked: false,
         noted: false,
     };
 
@@ -177,13 +181,21 @@ impl Cell {
         self.entered.is_formula() || self.computed.is_some()
     }
 
-    pub fn is_unticked(&self) -> bool {
-        self.checkbox && self.entered == Content::Bool(false)
+    /// The format to give `held`, if this cell's value would not show rightly in the one that it has.
+    pub fn format_over(&self, held: &Self) -> Option<Format> {
+        match (self.format, held.format) {
+            (Format::Date | Format::DateTime, Format::Date | Format::DateTime) | (Format::Time, Format::Time) => None,
+            (needed, _) if needed.is_temporal() => Some(needed),
+            (_, current) => {
+                let is_number = matches!(self.entered, Content::Number(_));
+                (is_number && current.is_temporal() && !held.elapsed).then_some(Format::Automatic)
+            }
+        }
     }
 
     /// What was entered, with an unticked checkbox as blank: Sheets fills those in by itself.
     pub fn typed(&self) -> &Content {
-        if self.is_unticked() { &Self::EMPTY.entered } else { &self.entered }
+        if self.unticked { &Self::EMPTY.entered } else { &self.entered }
     }
 
     /// Whether someone put a plain value in it.

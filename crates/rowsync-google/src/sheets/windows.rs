@@ -9,8 +9,8 @@ use rowsync_core::{Error, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::book::{Document, Metadata, Properties, Sheet};
-use super::cell::{Cell, Computed, Content, Format, Row};
+use super::book::{Area, Document, Metadata, Properties, Sheet};
+use super::cell::{Cell, Computed, Content, Format, Row, is_currency};
 use super::formula::Formula;
 use super::{HALF_REPLACED, quoted};
 use crate::api::reshaped;
@@ -21,7 +21,7 @@ pub(super) const WINDOW_CELLS: usize = 500_000;
 /// How many rows of earlier windows each request reads again.
 const PROBES: usize = 6;
 
-/// What to read of each cell besides its content and the type of its format.
+/// What to read of each cell besides its content and what its format and its validation say of that.
 #[derive(Clone, Copy)]
 pub(super) enum Also {
     Nothing,
@@ -41,6 +41,10 @@ pub(super) struct Windows {
     /// The tab as the last reply described it.
     pub tab: Properties,
     pub half_replaced: bool,
+    /// Whether it has a filter that may hide rows.
+    pub filtered: bool,
+    /// The merges in the last window.
+    pub merges: Vec<Area>,
 }
 
 impl Windows {
@@ -51,14 +55,15 @@ impl Windows {
             Also::Note => ",note",
         };
         let mask = format!(
-            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),data(startRow,\
-             rowData(values(userEnteredValue,effectiveValue,effectiveFormat.numberFormat.type,\
-             dataValidation.condition.type{also}))))"
+            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),merges,\
+             basicFilter.filterSpecs,data(startRow,rowData(values(userEnteredValue,effectiveValue,\
+             effectiveFormat.numberFormat,dataValidation.condition(type,values.userEnteredValue){also}))))"
         );
         let tab = sheet.properties.clone();
         let step = (window_cells / tab.size.columns.max(1)).max(1);
         let half_replaced = sheet.half_replaced().next().is_some();
-        Self { document: document.clone(), mask, rows, step, probes: Vec::new(), started: false, tab, half_replaced }
+        let (document, probes, merges) = (document.clone(), Vec::new(), Vec::new());
+        Self { document, mask, rows, step, probes, started: false, tab, half_replaced, filtered: false, merges }
     }
 
     /// The next window's first row and its rows, without the empty ones at its end. A short window is not the last.
@@ -77,6 +82,7 @@ impl Windows {
             return Err(reshaped());
         }
         self.half_replaced = sheet.developer_metadata.iter().any(|entry| entry.key == HALF_REPLACED);
+        (self.filtered, self.merges) = (!sheet.basic_filter.filter_specs.is_empty(), sheet.merges);
         let mut blocks = blocking(|| sheet.data.into_iter().map(Block::rows).collect::<Vec<_>>()).await?;
         let mut take = |first| blocks.iter().position(|(at, _)| *at == first).map(|at| blocks.swap_remove(at).1);
         let rows = take(start).unwrap_or_default();
@@ -124,7 +130,17 @@ struct SheetData {
     #[serde(default)]
     developer_metadata: Vec<Metadata>,
     #[serde(default)]
+    merges: Vec<Area>,
+    #[serde(default)]
+    basic_filter: Filter,
+    #[serde(default)]
     data: Vec<Block>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Filter {
+    filter_specs: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize, Default)]
@@ -172,25 +188,83 @@ struct Extended {
     number_value: Option<f64>,
     bool_value: Option<bool>,
     formula_value: Option<Box<str>>,
-    error_value: Option<Typed<String>>,
+    error_value: Option<ErrorValue>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase", default)]
 struct CellFormat {
-    number_format: Typed<Format>,
+    number_format: NumberFormat,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct NumberFormat {
+    #[serde(rename = "type")]
+    kind: Format,
+    pattern: String,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Validation {
-    condition: Typed<String>,
+    condition: Condition,
 }
 
 #[derive(Deserialize, Default)]
-struct Typed<T> {
-    #[serde(rename = "type", default)]
-    kind: T,
+#[serde(default)]
+struct Condition {
+    #[serde(rename = "type")]
+    kind: String,
+    values: Vec<ConditionValue>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct ConditionValue {
+    user_entered_value: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct ErrorValue {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+impl NumberFormat {
+    /// A pattern spells it as `"€"` or as `[$€-407]`.
+    fn symbol(&self) -> Option<char> {
+        self.pattern.split("[$").flat_map(str::chars).find(|sign| is_currency(*sign))
+    }
+
+    fn is_elapsed(&self) -> bool {
+        self.kind.is_temporal() && ["h]", "m]", "s]"].iter().any(|unit| self.pattern.contains(unit))
+    }
+}
+
+impl Condition {
+    /// What a checkbox holds when it is ticked and when it is not. One with a single value is unticked when empty.
+    fn ticks(&self) -> Option<Box<[Content; 2]>> {
+        let value = |at: usize| self.values.get(at).map(ConditionValue::content).unwrap_or_default();
+        (self.kind == "BOOLEAN").then(|| match self.values.is_empty() {
+            true => Box::new([true, false].map(Content::Bool)),
+            false => Box::new([0, 1].map(value)),
+        })
+    }
+}
+
+impl ConditionValue {
+    /// Sheets reads it as if it were typed.
+    fn content(&self) -> Content {
+        let text = self.user_entered_value.as_str();
+        match (text.parse::<f64>(), text.to_ascii_lowercase().parse()) {
+            (Ok(number), _) if number.is_finite() => Content::Number(number),
+            (_, Ok(value)) => Content::Bool(value),
+            _ if text.is_empty() => Content::Blank,
+            _ => Content::Text(text.into()),
+        }
+    }
 }
 
 impl Extended {
@@ -223,18 +297,23 @@ impl Extended {
 impl<'de> Deserialize<'de> for Cell {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let data = CellData::deserialize(deserializer)?;
-        let (entered, checkbox) = (data.user_entered_value.content(), data.data_validation.condition.kind == "BOOLEAN");
+        let (entered, ticks) = (data.user_entered_value.content(), data.data_validation.condition.ticks());
+        let is_off = |content: &Content| ticks.as_ref().is_some_and(|ticks| *content == ticks[1]);
+        let format = data.effective_format.number_format;
         let computed = Some(data.effective_value.computed()).filter(|computed| match computed {
             Computed::Error(_) => true,
-            Computed::Value(Content::Bool(false)) if checkbox => entered.is_formula(),
+            Computed::Value(shown) if is_off(shown) => entered.is_formula(),
             Computed::Value(shown) => entered.is_formula() || (entered.is_blank() && !shown.is_blank()),
         });
         Ok(Self {
+            unticked: is_off(&entered),
             entered,
             computed: computed.map(Box::new),
             formatted: data.formatted_value,
-            format: data.effective_format.number_format.kind,
-            checkbox,
+            format: format.kind,
+            symbol: format.symbol(),
+            elapsed: format.is_elapsed(),
+            ticks,
             noted: data.note.is_some(),
         })
     }

@@ -130,3 +130,15 @@ async fn undo_restores_a_deleted_row_and_spares_one_with_a_note() {
     rig.mirror().undo_last().await.unwrap();
     assert_eq!(rig.shown(), "id,name,due / b,Bob / c,Cy / a,Ann,2026-01-31,_,aside");
 }
+
+#[tokio::test]
+async fn a_run_that_adds_a_tab_says_so() {
+    let rig = Rig::new("id", "id").await;
+    rig.tab.rename("north");
+    let job = rig.job_to(rig.sink().tab("norht")).upsert_by("id");
+    rig.export("a");
+    for report in [job.plan().await.unwrap(), job.run().await.unwrap()] {
+        assert_eq!(report.notes["new_tab"], r#"adds the tab "norht"; did you mean "north"?"#);
+    }
+    assert!(rig.sync(&job, "b").await.notes.is_empty());
+}

@@ -4,6 +4,7 @@ mod actions;
 mod conformance;
 mod cost;
 mod faults;
+mod formulas;
 mod gmail;
 mod gspread;
 mod login;

@@ -98,3 +98,19 @@ async fn a_cell_that_a_merge_covers_rejects_its_row() {
     let report = rig.sync(&rig.mirror(), "a,Amy / b,Bob").await;
     assert_eq!((report.rejects[0].code.as_str(), rig.shown().as_str()), ("MERGED_CELL", "id,name / a,Amy / b"));
 }
+
+#[tokio::test]
+async fn a_cell_that_a_merge_covers_stops_a_whole_replace() {
+    let rig = Rig::new("id,x,y", "id,x,y / a,1 / b,2,y / c,3,z").await;
+    rig.tab.merge("B2:C2");
+    let error = rig.fail(&rig.job().replace(), "b,2,y / a,1,_ / c,3,z").await;
+    assert!(error.code() == "MERGED_CELL" && error.to_string().contains("cell C2"), "{error}");
+    assert_eq!(rig.emulator.write_count(), 0);
+}
+
+#[tokio::test]
+async fn the_first_rows_are_refused_by_a_range_that_starts_below_the_header() {
+    let rig = Rig::new("id", "id,total").await;
+    rig.tab.protect("B2:B");
+    assert_eq!((rig.fail(&rig.mirror(), "a").await.code(), rig.emulator.write_count()), ("PROTECTED_RANGE", 0));
+}

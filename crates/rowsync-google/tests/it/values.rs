@@ -1,6 +1,6 @@
 //! How values are stored.
 
-use rowsync_emulator::google::{Cell, FormatType};
+use rowsync_emulator::google::{Cell, FormatType, NumberFormat};
 use rowsync_emulator::row;
 use rowsync_engine::Status;
 use rowsync_expr::Mapping;
@@ -38,7 +38,7 @@ async fn text_for_a_column_of_numbers_is_converted_when_nothing_is_lost() {
 async fn a_column_s_format_decides_what_its_text_becomes() {
     let (day, noon) = (Cell::date(2026, 1, 31), Cell::Date(46053.5));
     for (format, texts, cells) in [
-        (FormatType::Currency, ["$1,250.50", "3", "x"], row![1250.5, 3, "x"]),
+        (FormatType::Currency, ["1,250.50", "3", "$5"], row![1250.5, 3, "$5"]),
         (FormatType::Percent, ["12.5%", "0.1", "x%"], row![0.125, 0.1, "x%"]),
         (FormatType::Date, ["Jan 31, 2026", "2026-01-31 12:00", "3/4/2026"], row![day, noon, "3/4/2026"]),
         (FormatType::Text, ["1", "2026-01-31", "true"], row!["1", "2026-01-31", "true"]),
@@ -50,6 +50,67 @@ async fn a_column_s_format_decides_what_its_text_becomes() {
     let rig = Rig::new("id,x", "id,x / own").await;
     rig.tab.add_checkboxes("B2");
     assert_eq!(stored(&rig, &["yes", "N", "maybe"]).await, row![true, false, "maybe"]);
+}
+
+#[tokio::test]
+async fn an_amount_is_converted_only_in_its_own_currency() {
+    for (pattern, cells) in [
+        (r##""$"#,##0.00"##, row![1250.5, "€5", "¥500", 3]),
+        ("#,##0.00[$€-407]", row!["$1,250.50", 5, "¥500", 3]),
+        ("[$$-409]#,##0.00", row![1250.5, "€5", "¥500", 3]),
+    ] {
+        let rig = Rig::new("id,x", "id,x / own").await;
+        rig.tab.set_format("B2:B9", NumberFormat::new(FormatType::Currency, pattern));
+        assert_eq!(stored(&rig, &["$1,250.50", "€5", "¥500", "3"]).await, cells, "{pattern}");
+    }
+}
+
+#[tokio::test]
+async fn checkboxes_keep_their_own_values() {
+    for (values, cells) in [
+        (&["Yes", "No"][..], row!["Yes", "No", "Yes", "No", "maybe"]),
+        (&["1", "0"], row![1, 0, 1, 0, "maybe"]),
+        (&["Done"], row!["Done", "", "Done", "", "maybe"]),
+    ] {
+        let rig = Rig::new("id,x,y", "id,x,y / own").await;
+        rig.tab.add_custom_checkboxes("B2:B9", values);
+        rig.sync(&rig.mirror(), "a,Yes,. / b,No,. / c,true,. / d,_,. / e,maybe,.").await;
+        assert_eq!(rig.tab.entered()[2..7].iter().map(|row| row[1].clone()).collect::<Vec<_>>(), cells);
+        rig.assert_settled(&rig.mirror()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_number_is_never_left_under_a_date_format() {
+    let rig = Rig::new("id,x", "id,x").await;
+    let rule = "if(contains([x], '-'), date([x]), number([x]))";
+    let job = rig.mirror().mapping(Mapping::new().field("id", "[id]").field("x", rule));
+    for rows in [
+        "a,2026-01-31 / b,42 / c,2026-02-01",
+        "a,2026-01-31 / b,42 / c,2026-02-01 / d,7",
+        "a,5 / b,42 / c,2026-02-01 / d,2026-02-02 / e,8",
+    ] {
+        rig.sync(&job, rows).await;
+        assert_eq!(rig.shown(), format!("id,x / {rows}"));
+        rig.assert_settled(&job).await;
+    }
+
+    let rig = Rig::new("id,x", "id,x").await;
+    rig.tab.set_format("B2", FormatType::Currency);
+    let job = rig.mirror().mapping(Mapping::new().field("id", "[id]").field("x", rule));
+    rig.sync(&job, "a,2026-01-31 / b,42").await;
+    assert_eq!(rig.shown(), "id,x / a,2026-01-31 / b,$42.00");
+}
+
+#[tokio::test]
+async fn a_duration_keeps_its_format() {
+    let (rig, format) = (Rig::new("id,x", "id,x").await, NumberFormat::new(FormatType::Time, "[h]:mm"));
+    rig.tab.set_format("B2", format.clone());
+    let job = rig.mirror().mapping(Mapping::new().field("id", "[id]").field("x", "number([x])"));
+    rig.sync(&job, "a,1.25").await;
+    rig.sync(&job, "a,0.5").await;
+    assert_eq!((rig.tab.value("B2"), rig.tab.format("B2")), (0.5.into(), Some(format)));
+    rig.assert_settled(&job).await;
 }
 
 #[tokio::test]

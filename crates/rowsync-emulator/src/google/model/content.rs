@@ -207,8 +207,13 @@ impl Slot {
     /// A checkbox that lands on an empty cell is unticked, which counts as data.
     pub fn set_validation(&mut self, rule: Option<Validation>) {
         let condition = rule.as_ref().and_then(|rule| rule.get("condition"));
-        if self.content.is_empty() && condition.is_some_and(|condition| condition["type"] == "BOOLEAN") {
-            self.content = Content::bool(false);
+        if let Some(checkbox) = condition.filter(|condition| self.content.is_empty() && condition["type"] == "BOOLEAN")
+        {
+            self.content = match [0, 1].map(|at| checkbox["values"][at]["userEnteredValue"].as_str()) {
+                [None, _] => Content::bool(false),
+                [_, None] => Content::default(),
+                [_, Some(off)] => Content::Plain(off.parse().map_or_else(|_| Scalar::Text(off.into()), Scalar::Number)),
+            };
         }
         self.validation = rule;
     }

@@ -4,7 +4,7 @@ use rowsync_core::sink::FieldRule;
 use rowsync_core::{DateOrder, DateTime, Decimal, DecimalMark, Locale, Problem, Time, TimeZone, Value};
 
 use super::table::Table;
-use crate::sheets::cell::{Cell, Content, Format, decimal};
+use crate::sheets::cell::{Cell, Content, Format, decimal, is_currency};
 
 /// Counted in UTF-16 units.
 const LONGEST_TEXT: usize = 50_000;
@@ -25,6 +25,10 @@ enum Holds {
 #[derive(Clone)]
 pub(super) struct Column {
     holds: Holds,
+    /// What its checkboxes hold when they are ticked and when they are not.
+    ticks: [Value<'static>; 2],
+    /// The currency symbol that it shows, unless it shows several.
+    symbol: Option<char>,
     is_key: bool,
     /// The spreadsheet's. Its cells hold wall-clock times.
     zone: TimeZone,
@@ -32,16 +36,20 @@ pub(super) struct Column {
 
 impl Column {
     pub fn new(table: &Table, column: usize, zone: TimeZone) -> Self {
-        let plain = Self { holds: Holds::Anything, is_key: table.key.contains(&column), zone };
         let cells = table.records().map(|(_, row)| row.get(column));
         let filled: Vec<&Cell> = cells.filter(|cell| cell.is_filled()).take(SAMPLE).collect();
         let model = table.cell(table.model(), column);
+        let value = |content: Content| Cell::new(content, Format::Automatic).value().into_owned();
+        let ticks = model.ticks.as_deref().cloned().unwrap_or_default().map(value);
+        let mut symbols = filled.iter().chain([&model]).filter_map(|cell| cell.symbol);
+        let symbol = symbols.next().filter(|first| symbols.all(|other| other == *first));
+        let plain = Self { holds: Holds::Anything, ticks, symbol, is_key: table.key.contains(&column), zone };
         let formats =
             if filled.is_empty() { vec![model.format] } else { filled.iter().map(|cell| cell.format).collect() };
         let runs = formats.chunk_by(PartialEq::eq).map(|run| &run[0]);
         let usual = runs.max_by_key(|format| formats.iter().filter(|other| other == format).count());
         let holds = match usual {
-            _ if model.checkbox => Holds::Checkboxes,
+            _ if model.ticks.is_some() => Holds::Checkboxes,
             Some(Format::Text) => Holds::Anything,
             Some(Format::Automatic) | None => plain.by_content(&filled),
             Some(format) => Holds::Formatted(*format),
@@ -75,7 +83,10 @@ impl Column {
         let whole_millis = |time: Time| time.nanos().is_multiple_of(1_000_000);
         let converted = match self.holds {
             Holds::Anything => return None,
-            Holds::Checkboxes => value.to_bool().ok()??.into(),
+            Holds::Checkboxes => {
+                let named = self.ticks.iter().find(|tick| tick.to_string().eq_ignore_ascii_case(text.trim()));
+                named.cloned().or_else(|| Some(self.tick(value.to_bool().ok()??)))?
+            }
             Holds::Booleans => text.trim().to_ascii_lowercase().parse::<bool>().ok()?.into(),
             Holds::Formatted(Format::Time) if value.to_date(locale).is_ok() => return None,
             Holds::Formatted(Format::Time) => value.to_time(locale).ok()?.filter(|time| whole_millis(*time))?.into(),
@@ -83,14 +94,22 @@ impl Column {
                 value.to_datetime(locale).ok()?.filter(|local| whole_millis(local.time()))?;
                 self.stored(value.to_moment(locale).ok()?)
             }
+            Holds::Formatted(_) if text.chars().any(|sign| is_currency(sign) && Some(sign) != self.symbol) => {
+                return None;
+            }
             Holds::Formatted(format) => number(text.trim(), format, locale)?.into(),
         };
         (!self.is_key || converted.to_string() == text).then_some(converted)
     }
 
+    fn tick(&self, ticked: bool) -> Value<'static> {
+        self.ticks[usize::from(!ticked)].clone()
+    }
+
     /// A value that is not text, as a cell gives it back.
     fn stored<'a>(&self, value: Value<'a>) -> Value<'a> {
         let local = match value {
+            Value::Bool(ticked) if self.holds == Holds::Checkboxes => return self.tick(ticked),
             Value::Number(number) if !fits_a_double(number) => return value.into_text().into(),
             Value::Instant(instant) if self.holds == Holds::Formatted(Format::Date) && is_midnight(instant.utc()) => {
                 instant.utc()
@@ -108,6 +127,7 @@ impl Column {
     /// A cell's value. A key reads the same whether its cell shows a time of day or not.
     pub fn read<'a>(&self, cell: &'a Cell) -> Value<'a> {
         match cell.value() {
+            Value::Text(_) | Value::Number(_) if cell.unticked && self.holds == Holds::Checkboxes => Value::Blank,
             Value::DateTime(local) if self.is_key && is_midnight(local) => local.date().into(),
             value => value,
         }
@@ -130,7 +150,7 @@ impl FieldRule for Column {
 
     fn comparable<'a>(&self, value: Value<'a>) -> Value<'a> {
         match value {
-            Value::Bool(false) if self.holds == Holds::Checkboxes => Value::Blank,
+            _ if self.holds == Holds::Checkboxes && value == self.ticks[1] => Value::Blank,
             Value::Blank | Value::Text(_) | Value::Bool(_) => value,
             Value::Number(number) => number.round_sf(DIGITS).unwrap_or(number).normalize().into(),
             moment => match Content::of(&moment).0 {

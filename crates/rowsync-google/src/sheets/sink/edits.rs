@@ -64,8 +64,7 @@ impl Edits {
                 (Op::Create, _) => {
                     let mut new = Row::new(Vec::with_capacity(table.mapped.len()));
                     for (field, value) in change.cells() {
-                        let column = places.column(field)?;
-                        *new.get_mut(column) = cell_for(&value, table.key.contains(&column));
+                        *new.get_mut(places.column(field)?) = cell_for(&value);
                     }
                     edits.adds.push(new);
                 }
@@ -73,15 +72,27 @@ impl Edits {
                 (Op::Delete, Some(row)) => edits.deletes.push(row),
                 (Op::Update | Op::Upsert, Some(row)) => {
                     for (field, value) in change.cells() {
-                        let (column, new) = (places.column(field)?, cell_for(&value, false));
+                        let (column, new) = (places.column(field)?, cell_for(&value));
                         let held = table.cell(row, column);
-                        let set = Set { row, column, content: new.entered, format: new.format.over(held.format) };
+                        let set = Set { row, column, format: new.format_over(held), content: new.entered };
                         edits.sets.extend((!held.is_computed()).then_some(set));
                     }
                 }
             }
         }
+        // As sets, the array formulas that move down are covered by the check after the write.
+        edits.deletes.sort_unstable();
+        if let Some(row) = edits.new_first_row(table).filter(|row| *row < table.end()) {
+            let set = |(column, content): (_, &Content)| Set { row, column, content: content.clone(), format: None };
+            edits.sets.extend(table.anchors().map(set));
+        }
         Ok(edits.ready_for(table))
+    }
+
+    /// The row that takes the place of the first, if that is deleted.
+    pub fn new_first_row(&self, table: &Table) -> Option<usize> {
+        let first = table.header + 1;
+        (first..).find(|row| !self.is_deleted(*row)).filter(|row| *row > first)
     }
 
     /// Puts the edits in order, and completes the new rows.
@@ -125,10 +136,7 @@ impl Edits {
     }
 }
 
-fn cell_for(value: &Value<'_>, is_key: bool) -> Cell {
-    match Content::of(value) {
-        // Shown as a date, it would be read back as another key.
-        (number @ Content::Number(_), Format::Automatic) if is_key => Cell::new(number, Format::Number),
-        (content, format) => Cell::new(content, format),
-    }
+fn cell_for(value: &Value<'_>) -> Cell {
+    let (content, format) = Content::of(value);
+    Cell::new(content, format)
 }

@@ -8,6 +8,7 @@ use rowsync_core::{Error, Problem, Result};
 use super::edits::Places;
 use super::table::Table;
 use crate::sheets::book::{Area, Book, Protection, Sheet};
+use crate::sheets::cell::Content;
 use crate::sheets::letters;
 
 const MOST_COLUMNS: usize = 18_278;
@@ -31,10 +32,39 @@ pub(super) fn check_size(book: &Book, table: &Table, new_rows: u64, limit: usize
     Err(Error::fix_job("CELL_LIMIT", message))
 }
 
+/// Refuses a replace that would put another record beside a formula, such as a total, that takes the place of its value.
+pub(super) fn check_formulas(table: &Table, places: &Places, changes: &[Change]) -> Result<()> {
+    for change in changes.iter().filter(|change| change.op() == Op::Update) {
+        let Some(row) = places.row(change) else { continue };
+        let Some(&column) = table.mapped.iter().find(|column| table.is_lone_formula(row, **column)) else { continue };
+        let mut mapped = change.cells().filter_map(|(field, value)| Some((*table.mapped.get(field)?, value)));
+        if mapped.any(|(column, value)| Content::of(&value).0 != table.cell(row, column).entered) {
+            let message = format!(
+                "cell {}{} of tab {:?} has a formula, which a replace would leave in another record's row. Clear it, \
+                 or move it above the header or to another tab",
+                letters(column),
+                row + 1,
+                table.tab.title
+            );
+            return Err(Error::fix_job("FORMULA_IN_THE_WAY", message));
+        }
+    }
+    Ok(())
+}
+
 /// Refuses a plan that touches a protected range, and takes out the changes that a merged cell would hide.
-pub(super) fn screen(sheet: &Sheet, table: &Table, places: &Places, changes: &mut Vec<Change>) -> Result<Outcomes> {
+///
+/// A replace is refused whole for those too: its rows move, so one that is left out would be lost, and another doubled.
+pub(super) fn screen(
+    sheet: &Sheet,
+    table: &Table,
+    places: &Places,
+    replaces: bool,
+    changes: &mut Vec<Change>,
+) -> Result<Outcomes> {
     let binding = sheet.protected_ranges.iter().filter(|range| !range.warning_only && !range.requesting_user_can_edit);
     let (binding, end): (Vec<_>, _) = (binding.collect(), table.end());
+    let model = table.model();
     let all = 0..table.tab.size.columns;
     let refuse = |what: String| {
         let title = &table.tab.title;
@@ -47,7 +77,7 @@ pub(super) fn screen(sheet: &Sheet, table: &Table, places: &Places, changes: &mu
         match (change.op(), places.row(&change)) {
             (Op::Create, _) => {
                 // New rows just above a range push it down, and are no part of it.
-                let stretches = |range: &Area| range.start_row_index.is_none_or(|start| start < end);
+                let stretches = |range: &Area| range.start_row_index.is_none_or(|start| start <= model);
                 if binding.iter().any(|protection| stretches(&protection.range) && protection.forbids(end, &all)) {
                     return refuse(format!("adding rows below row {end}"));
                 }
@@ -73,6 +103,9 @@ pub(super) fn screen(sheet: &Sheet, table: &Table, places: &Places, changes: &mu
         match hidden {
             Some(cell) => {
                 let message = format!("cell {cell} is merged into another, and would not show its value. Unmerge it");
+                if replaces {
+                    return Err(Error::fix_job("MERGED_CELL", format!("in tab {:?}, {message}", table.tab.title)));
+                }
                 rejected.push((change.id().into(), Outcome::Rejected(Problem::new("MERGED_CELL", message))));
             }
             None => changes.push(change),

@@ -75,7 +75,7 @@ impl Note {
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Kept<C> {
-    /// What was entered, what it came to, the format, and whether it is a checkbox.
+    /// What was entered, what it came to, the format, and whether it is an unticked box.
     Whole(C, Option<C>, Format, bool),
     Plain(C),
 }
@@ -83,9 +83,9 @@ enum Kept<C> {
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.cells().iter().map(|cell| {
-            match (cell.content().ok().filter(|_| cell.is_computed()), cell.format, cell.checkbox) {
+            match (cell.content().ok().filter(|_| cell.is_computed()), cell.format, cell.unticked) {
                 (None, Format::Automatic, false) => Kept::Plain(&cell.entered),
-                (computed, format, checkbox) => Kept::Whole(&cell.entered, computed, format, checkbox),
+                (computed, format, unticked) => Kept::Whole(&cell.entered, computed, format, unticked),
             }
         }))
     }
@@ -95,9 +95,9 @@ impl<'de> Deserialize<'de> for Row {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let cells = Vec::<Kept<Content>>::deserialize(deserializer)?.into_iter().map(|kept| match kept {
             Kept::Plain(entered) => Cell::new(entered, Format::Automatic),
-            Kept::Whole(entered, computed, format, checkbox) => {
+            Kept::Whole(entered, computed, format, unticked) => {
                 let computed = computed.map(|content| Box::new(Computed::Value(content)));
-                Cell { computed, checkbox, ..Cell::new(entered, format) }
+                Cell { computed, unticked, ..Cell::new(entered, format) }
             }
         });
         Ok(Self::new(cells.collect()))

@@ -1,6 +1,6 @@
 //! The requests of a `batchUpdate`.
 //!
-//! Cells go through `updateCells` alone. It never parses text, and it reaches rows that a filter hides, which
+//! Values go through `updateCells` alone. It never parses text, and it reaches rows that a filter hides, which
 //! `repeatCell` and `copyPaste` do not.
 
 use std::fmt::Write;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::edits::{Edits, Set};
 use super::table::Table;
 use crate::sheets::book::Size;
-use crate::sheets::cell::{Content, Format};
+use crate::sheets::cell::{Cell, Content, Format};
 
 const VALUE: &str = "userEnteredValue";
 const FORMAT: &str = "userEnteredFormat.numberFormat";
@@ -38,8 +38,13 @@ impl Requests {
     pub fn new(table: &Table, lacks: Lacks, edits: &Edits) -> Self {
         let mut requests = Self { sheet: table.tab.sheet_id, json: String::new(), count: 0 };
         requests.start(table, lacks);
-        requests.set(&edits.sets);
+        // New rows are not to inherit a format that the row above them gets only now.
+        let model = table.model();
+        let (late, early): (Vec<_>, Vec<_>) =
+            edits.sets.iter().cloned().partition(|set| set.row == model && set.format.is_some());
+        requests.set(&early);
         requests.insert(table, edits);
+        requests.set(&late);
         requests.fill(table.end(), edits);
         requests.delete(table, edits);
         requests
@@ -82,28 +87,53 @@ impl Requests {
         }
     }
 
-    /// Inserts the new rows. A format is set on the first row that needs it, and the rows after that one inherit it.
+    /// Inserts the new rows. A format that all of them need is set on the first, and the others inherit it.
     fn insert(&mut self, table: &Table, edits: &Edits) {
-        let (end, model) = (table.end(), table.model());
-        let (mut above, mut inserted) = (table.row(model), end);
-        for (at, row) in (end..).zip(&edits.adds) {
-            let cells = row.cells().iter().enumerate();
-            let formats: Vec<_> = cells.filter(|(column, cell)| cell.format != above.get(*column).format).collect();
-            let follows_header = at == model && model == end;
-            if follows_header || !formats.is_empty() || at + 1 == end + edits.adds.len() {
-                let inherit = !follows_header || end >= table.tab.size.rows;
-                let range = self.rows(inserted..at + 1);
-                self.push(&json!({"insertDimension": {"range": range, "inheritFromBefore": inherit}}));
-                if follows_header && inherit {
-                    let plain = (0..table.tab.size.columns).map(|_| (&Content::Blank, None));
-                    self.cells((at, 0), "userEnteredFormat", [plain]);
-                }
-                inserted = at + 1;
+        let Some(first) = edits.adds.first() else { return };
+        let (end, above) = (table.end(), table.row(table.model()));
+        self.insert_first(table, end);
+        let mut odd = Vec::new();
+        for (column, format) in first.cells().iter().map(|cell| cell.format).enumerate() {
+            let cells = (end..).zip(edits.adds.iter().map(|row| row.get(column)));
+            let inherited = above.get(column).format;
+            if cells.clone().any(|(_, cell)| cell.format != format) {
+                let set =
+                    |(row, cell): (_, &Cell)| Set { row, column, content: Content::Blank, format: Some(cell.format) };
+                odd.extend(cells.filter(|(_, cell)| cell.format != inherited).map(set));
+            } else if format != inherited {
+                self.cells((end, column), FORMAT, [[(&Content::Blank, Some(format))]]);
             }
-            for (column, cell) in formats {
-                self.cells((at, column), FORMAT, [[(&Content::Blank, Some(cell.format))]]);
-            }
-            above = row.clone();
+        }
+        self.insert_rows(end + 1..end + edits.adds.len());
+        odd.sort_by_key(|set| (set.row, set.column));
+        self.set(&odd);
+    }
+
+    /// Makes `end` an empty row.
+    fn insert_first(&mut self, table: &Table, end: usize) {
+        let sheet = self.sheet;
+        let row = |at: usize| json!({"sheetId": sheet, "startRowIndex": at, "endRowIndex": at + 1});
+        if end > table.header + 1 {
+            self.insert_rows(end..end + 1);
+        } else if end < table.tab.size.rows {
+            // An insert right below the header would push a range such as `B2:B` off the data. So that row stays, and
+            // whatever it holds by now goes to a new row below it.
+            self.insert_rows(end + 1..end + 2);
+            let (source, destination) = (row(end), row(end + 1));
+            self.push(
+                &json!({"copyPaste": {"source": source, "destination": destination, "pasteType": "PASTE_NORMAL"}}),
+            );
+            self.push(&json!({"updateCells": {"range": row(end), "fields": "userEnteredValue,note"}}));
+        } else {
+            self.insert_rows(end..end + 1);
+            let plain = (0..table.tab.size.columns).map(|_| (&Content::Blank, None));
+            self.cells((end, 0), "userEnteredFormat", [plain]);
+        }
+    }
+
+    fn insert_rows(&mut self, rows: Range<usize>) {
+        if !rows.is_empty() {
+            self.push(&json!({"insertDimension": {"range": self.rows(rows), "inheritFromBefore": true}}));
         }
     }
 
@@ -127,6 +157,12 @@ impl Requests {
         }
         for run in edits.deletes.chunk_by(|a, b| a + 1 == *b).rev() {
             self.push(&json!({"deleteDimension": {"range": self.rows(run[0]..run[0] + run.len())}}));
+        }
+        // An array formula stays in the first row, spelled as it was: the delete may have broken its references.
+        if edits.new_first_row(table).is_some() {
+            for (column, formula) in table.anchors() {
+                self.cells((table.header + 1, column), VALUE, [[(formula, None)]]);
+            }
         }
     }
 

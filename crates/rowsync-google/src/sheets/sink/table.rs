@@ -17,24 +17,29 @@ pub(super) struct Table {
     /// The columns that the job writes, and those of them that make its key.
     pub mapped: Vec<usize>,
     pub key: Vec<usize>,
+    /// Whether a filter or a merge keeps the row below the header from being copied.
+    #[serde(default)]
+    pinned: bool,
 }
 
 impl Table {
     pub fn new(tab: Properties, header: usize, rows: Vec<Row>) -> Self {
-        Self { tab, header, rows, mapped: Vec::new(), key: Vec::new() }
+        Self { tab, header, rows, mapped: Vec::new(), key: Vec::new(), pinned: false }
     }
 
     /// Reads the rows above `end`.
     pub async fn read(document: &Document, tab: &Properties, header: usize, end: usize, window: usize) -> Result<Self> {
         let sheet = Sheet { properties: tab.clone(), ..Sheet::default() };
         let (mut windows, mut rows) = (Windows::new(document, &sheet, 0..end, Also::Note, window), Vec::new());
+        let mut pinned = false;
         while let Some((start, more)) = windows.next().await? {
+            pinned |= windows.filtered || windows.merges.iter().any(|merge| merge.rows().contains(&(header + 1)));
             if !more.is_empty() {
                 rows.resize(start, Row::default());
                 rows.extend(more);
             }
         }
-        Ok(Self::new(windows.tab, header, rows))
+        Ok(Self { tab: windows.tab, header, rows, mapped: Vec::new(), key: Vec::new(), pinned })
     }
 
     pub fn cell(&self, row: usize, column: usize) -> &Cell {
@@ -51,16 +56,33 @@ impl Table {
         (0..header.width()).map(|column| header.get(column).value().to_string()).collect()
     }
 
-    /// The real rows below the header.
+    /// Whether a row is real, or formulas give it a key.
+    pub fn is_record(&self, row: &Row) -> bool {
+        row.is_real() || self.shown_key(row).is_some()
+    }
+
+    fn shown_key<'a>(&self, row: &'a Row) -> Option<Vec<&'a Content>> {
+        let shown = |column: &usize| {
+            let cell = row.get(*column);
+            cell.content().ok().filter(|content| !content.is_blank() && !cell.unticked)
+        };
+        self.key.iter().map(shown).collect::<Option<Vec<_>>>().filter(|key| !key.is_empty())
+    }
+
+    /// The records below the header.
     pub fn records(&self) -> impl DoubleEndedIterator<Item = (usize, &Row)> + Clone {
-        self.rows.iter().enumerate().skip(self.header + 1).filter(|(_, row)| row.is_real())
+        self.rows.iter().enumerate().skip(self.header + 1).filter(|(_, row)| self.is_record(row))
     }
 
     /// Where new rows go. An array formula in the first row must stay above the rows that it fills.
     pub fn end(&self) -> usize {
         let first = self.header + 1;
-        let anchored = || usize::from(self.row(first).cells().iter().any(holds_array));
-        self.records().next_back().map_or_else(|| first + anchored(), |(last, _)| last + 1)
+        let stays = || self.row(first).cells().iter().any(holds_array) || (self.pinned && first < self.tab.size.rows);
+        // A key's formula that is filled down past the data shows the same in all those rows, such as `0` or `-`.
+        let mut lowest = self.records().rev().map_while(|(_, row)| self.shown_key(row).filter(|_| !row.is_real()));
+        let filler = lowest.next().filter(|key| lowest.next().as_ref() == Some(key));
+        let last = self.records().rfind(|(_, row)| row.is_real() || self.shown_key(row) != filler);
+        last.map_or_else(|| first + usize::from(stays()), |(last, _)| last + 1)
     }
 
     /// The row that new rows take after: the one above them, unless that is the header.
@@ -74,39 +96,73 @@ impl Table {
     pub fn completed(&self, mut rows: Vec<Row>) -> Vec<Row> {
         let (end, model, count) = (self.end(), self.model(), rows.len());
         let width = rows.iter().chain(self.rows.get(model)).map(|row| row.cells().len()).max().unwrap_or(0);
-        let inheritance = |column: usize| {
-            let above = self.cell(model, column);
+        for column in 0..width {
+            let (above, is_left) = (self.cell(model, column), self.is_left_to_array(column));
             let formula = self.filled_down(model, column).filter(|_| !self.mapped.contains(&column));
-            let formula = formula.map(|formula| formula.stretched(&self.tab.title, end, count));
-            // A value in the way of an array formula turns all of it into an error.
-            let spills = !self.key.contains(&column)
-                && ((above.is_computed() && !above.entered.is_formula())
-                    || [self.header, self.header + 1].iter().any(|row| holds_array(self.cell(*row, column))));
-            (above.format, formula, spills)
-        };
-        let mut columns: Vec<_> = (0..width).map(inheritance).collect();
-        for (at, row) in (end..).zip(&mut rows) {
-            for (cell, (format, formula, spills)) in row.cells_mut(width).iter_mut().zip(&mut columns) {
-                *format = cell.format.over(*format).unwrap_or(*format);
-                (cell.format, cell.computed) = (*format, None);
-                cell.entered = match (std::mem::take(&mut cell.entered), formula) {
-                    _ if *spills => Content::Blank,
+            let formula = formula.map(|formula| formula.stretched(&self.tab.title, model + 1, count));
+            let off = above.ticks.as_ref().map(|ticks| &ticks[1]);
+            let mut cells: Vec<_> = rows.iter_mut().map(|row| &mut row.cells_mut(width)[column]).collect();
+            for (at, cell) in (end..).zip(&mut cells) {
+                let format = cell.format_over(above).filter(|_| !is_left).unwrap_or(above.format);
+                let entered = match (std::mem::take(&mut cell.entered), &formula) {
+                    _ if is_left => Content::Blank,
                     (Content::Blank, Some(formula)) => Content::Formula(Box::new(formula.at(at))),
+                    (Content::Blank, None) => off.cloned().unwrap_or_default(),
                     (own, _) => own.moved_to(at),
                 };
+                let (unticked, ticks) = (off == Some(&entered), above.ticks.clone());
+                **cell = Cell { unticked, ticks, elapsed: above.elapsed, ..Cell::new(entered, format) };
+            }
+            // Where all values need one format, the blanks between them get it too, so that it is set only once.
+            let mut formats = cells.iter().filter(|cell| !cell.entered.is_blank()).map(|cell| cell.format);
+            if let Some(format) = formats.next().filter(|first| formats.all(|other| other == *first)) {
+                cells.iter_mut().for_each(|cell| cell.format = format);
             }
         }
         rows
+    }
+
+    /// Whether new rows get no value in the column. One in the way of an array formula turns all of it into an error.
+    pub fn is_left_to_array(&self, column: usize) -> bool {
+        !self.key.contains(&column) && self.spills(column)
+    }
+
+    /// Whether an array formula fills the column down to the table's end. It cannot pass anything that was entered.
+    fn spills(&self, column: usize) -> bool {
+        let mut upwards = (self.header + 1..=self.model()).rev().map(|row| (row, self.cell(row, column)));
+        match upwards.find(|(_, cell)| cell.is_filled() || cell.is_computed()) {
+            Some((row, cell)) => is_spilled(cell) || (row == self.header + 1 && holds_array(cell)),
+            None => holds_array(self.cell(self.header, column)),
+        }
+    }
+
+    /// The formulas in the first row that fill their columns, by column.
+    pub fn anchors(&self) -> impl Iterator<Item = (usize, &Content)> {
+        let cells = self.rows.get(self.header + 1).into_iter().flat_map(Row::cells).map(|cell| &cell.entered);
+        cells.enumerate().filter(|(column, content)| content.is_formula() && self.spills(*column))
+    }
+
+    /// Whether the cell has a formula that is for its own row only, as a total is.
+    pub fn is_lone_formula(&self, row: usize, column: usize) -> bool {
+        // A running total differs in its first row.
+        let leads = || row == self.header + 1 && (self.repeats(row + 1, column) || self.spills(column));
+        self.cell(row, column).entered.is_formula() && !self.repeats(row, column) && !leads()
+    }
+
+    /// Whether the cell's formula is also in the row above or below.
+    fn repeats(&self, row: usize, column: usize) -> bool {
+        let formula_in = |row| self.cell(row, column).entered.formula();
+        let mut beside = [row - 1, row + 1].into_iter().filter_map(formula_in);
+        formula_in(row).is_some_and(|formula| beside.any(|other| other.at(row).text == formula.text))
     }
 
     /// The cell's formula, unless it is a single one such as a total.
     fn filled_down(&self, row: usize, column: usize) -> Option<&Formula> {
         let formula_in = |row| self.cell(row, column).entered.formula();
         let formula = formula_in(row).filter(|formula| !formula.is_array())?;
-        let repeats = |other| formula_in(other).is_some_and(|other| other.at(row).text == formula.text);
         // A running total differs in its first row.
         let near_top = row <= self.header + 2 && formula_in(self.header + 1).is_some();
-        (near_top || repeats(row - 1) || repeats(row + 1)).then_some(formula)
+        (near_top || self.repeats(row, column)).then_some(formula)
     }
 }
 
@@ -118,6 +174,10 @@ impl Drop for Table {
             runtime.spawn_blocking(move || drop(rows));
         }
     }
+}
+
+fn is_spilled(cell: &Cell) -> bool {
+    cell.is_computed() && !cell.entered.is_formula()
 }
 
 fn holds_array(cell: &Cell) -> bool {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use rowsync_core::sink::{
-    Action, Address, Changes, Description, Field, Journal, Layout, LiveRows, Outcome, Select, Target, Totals, WriteSpec,
+    Action, Address, Change, Changes, Description, Field, Journal, Layout, LiveRows, Op, Outcome, Select, Target,
+    Totals, WriteSpec,
 };
-use rowsync_core::{Error, Found, Instant, Result, TimeZone, find_name, nearest_name};
+use rowsync_core::{Context, Error, Found, Instant, Result, TimeZone, find_name, nearest_name};
 use sha2::{Digest, Sha256};
 
 use super::column::Column;
@@ -52,6 +53,9 @@ impl OpenTab {
                 (table.await?, Lacks::Nothing)
             }
             (Err(_), Some(title)) if !spec.established => {
+                let near = nearest_name(title, book.grids().map(|sheet| sheet.properties.title.as_str()));
+                let doubt = near.map(|near| format!("; did you mean {near:?}?")).unwrap_or_default();
+                spec.context.note("new_tab", format!("adds the tab {title:?}{doubt}"));
                 (Table::new(new_tab(&book, title, header), header, Vec::new()), Lacks::Tab)
             }
             (Err(missing), _) => return Err(missing),
@@ -162,8 +166,8 @@ impl Target for OpenTab {
             (Arc::clone(&self.table), self.bound.clone(), self.spec.action == Action::Replace);
         blocking(move || {
             let mut live = LiveRows::new(bound.len());
-            let rows = table.rows.iter().enumerate().take(table.end()).skip(table.header + 1);
-            for (at, row) in rows.filter(|(_, row)| replaces || row.is_real()) {
+            let (rows, end) = (table.rows.iter().enumerate().skip(table.header + 1), table.end());
+            for (at, row) in rows.filter(|(at, row)| if replaces { *at < end } else { table.is_record(row) }) {
                 for (field, (column, rule)) in bound.iter().enumerate() {
                     live.push(&rule.read(row.get(*column)));
                     if row.get(*column).is_computed() {
@@ -205,14 +209,36 @@ impl Target for OpenTab {
         let places = Places { rows, columns: self.bound.iter().map(|(column, _)| Some(*column)).collect() };
         let (sheet, table) = (self.sheet().cloned().unwrap_or_default(), Arc::clone(&self.table));
         let flagged = sheet.half_replaced().next().is_some();
-        let (rejected, changes, places) =
-            blocking(move || limits::screen(&sheet, &table, &places, &mut changes).map(|out| (out, changes, places)))
-                .await??;
+        let (replaces, context) = (self.spec.action == Action::Replace, self.spec.context.clone());
+        let (rejected, changes, places) = blocking(move || {
+            if replaces {
+                limits::check_formulas(&table, &places, &changes)?;
+            }
+            let rejected = limits::screen(&sheet, &table, &places, replaces, &mut changes)?;
+            note_arrays(&table, &changes, &context);
+            Result::Ok((rejected, changes, places))
+        })
+        .await??;
         if !rejected.is_empty() {
             journal.settle(rejected).await?;
         }
-        let (table, replaces) = (std::mem::take(&mut self.table), self.spec.action == Action::Replace);
+        let table = std::mem::take(&mut self.table);
         Writer { lacks: self.lacks, places, replaces, flagged, ..self.writer(table) }.write(&changes, journal).await
+    }
+}
+
+/// Reports the values that new rows will not get, because an array formula fills their column.
+fn note_arrays(table: &Table, changes: &[Change], context: &Context) {
+    let names = table.names();
+    let left = table.mapped.iter().enumerate().filter(|(_, column)| table.is_left_to_array(**column));
+    let dropped = left.filter_map(|(field, column)| {
+        let count = changes.iter().filter(|change| change.op() == Op::Create && change.writes(field)).count();
+        names.get(*column).filter(|_| count > 0).map(|name| format!("{count} for {name:?}"))
+    });
+    let dropped = dropped.collect::<Vec<_>>().join(", ");
+    if !dropped.is_empty() {
+        let text = "values of new rows were not written, as an array formula fills their column";
+        context.note("array_formula", format!("{text}: {dropped}. Remove the formula, or do not map the column"));
     }
 }
 
