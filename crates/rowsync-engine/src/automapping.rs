@@ -48,8 +48,9 @@ impl Pipeline {
         }
         rules.extend(self.transform.mapping.iter().map(|(target, rule)| (place(target), target, rule.clone())));
         rules.sort_by_key(|(place, ..)| *place);
-        let mapping = rules.into_iter().map(|(_, target, rule)| (target, rule)).collect();
-        Ok(Transform { mapping, ..self.transform.clone() })
+        let mut transform = self.transform.clone();
+        transform.mapping = rules.into_iter().map(|(_, target, rule)| (target, rule)).collect();
+        Ok(transform)
     }
 
     /// The pairs that the job has not since mapped itself, or excluded.

@@ -50,6 +50,7 @@ pub struct Pipeline {
     pub(crate) store: Arc<dyn StateStore>,
     pub(crate) job: JobId,
     pub(crate) has_own_store: bool,
+    pub(crate) keeps_target: bool,
     pub(crate) spill_folder: Option<PathBuf>,
     clock: Arc<dyn Clock>,
     cancel: CancellationToken,
@@ -86,6 +87,7 @@ impl Pipeline {
             store: Arc::new(MemoryStore::new()),
             job: "job".into(),
             has_own_store: false,
+            keeps_target: false,
             spill_folder: None,
             clock: Arc::new(SystemClock),
             cancel: CancellationToken::new(),
@@ -250,6 +252,12 @@ impl Pipeline {
         Self { store: Arc::new(store), job: job.into(), has_own_store: true, ..self }
     }
 
+    /// Fails where the stored state is of another target, which otherwise starts a new baseline. Use it where another job
+    /// may have the same name.
+    pub fn keep_target(self) -> Self {
+        Self { keeps_target: true, ..self }
+    }
+
     /// Sets the clock that runs read and wait on.
     pub fn clock(self, clock: Arc<dyn Clock>) -> Self {
         Self { clock, ..self }
@@ -296,7 +304,9 @@ impl Pipeline {
     }
 
     pub(crate) fn env_at(&self, now: Instant) -> Env {
-        Env { now, ..self.env.clone() }
+        let mut env = self.env.clone();
+        env.now = now;
+        env
     }
 
     /// The same, with the lazy secret if the transform needs it.

@@ -166,7 +166,7 @@ impl Report {
     }
 
     fn summary(&self) -> String {
-        let mut sentences = vec![self.rows.to_string()];
+        let mut sentences = vec![if self.undo { format!("{:#}", self.rows) } else { self.rows.to_string() }];
         if !self.causes.is_empty() {
             let next =
                 if self.retries { "The next run tries them again" } else { "With no key, they are not sent again" };

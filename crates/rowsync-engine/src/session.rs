@@ -70,6 +70,15 @@ impl<'p> Session<'p> {
         let mut target = self.pipeline.open_sink(action, state.history(), &self.context).await?;
         let instance = &target.describe().instance;
         if state.history().binding.as_ref().is_none_or(|binding| binding.instance != *instance) {
+            let is_elsewhere = |known: &Binding| !known.identity.is_empty() && known.identity != self.pipeline.target();
+            if self.pipeline.keeps_target && state.history().binding.as_ref().is_some_and(is_elsewhere) {
+                let message = format!(
+                    "the state of a job named {:?} is of another target. If that is another job, give this one its own \
+                     `name`. If it is this one, forget it first",
+                    self.pipeline.job.to_string()
+                );
+                return Err(Error::fix_job("NAME_TAKEN", message));
+            }
             if state.history().established {
                 let message = "the job's state is of another target, so it starts anew: rows are adopted by key, none is \
                                removed, and earlier runs cannot be undone. Two jobs must not share a name";

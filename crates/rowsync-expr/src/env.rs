@@ -7,6 +7,7 @@ use crate::Functions;
 
 /// What the application supplies to a transform. None of it is part of the transform itself.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Env {
     /// The functions that expressions may call.
     pub functions: Functions,

@@ -86,6 +86,7 @@ impl Join {
 /// What happens to a row that finds no match.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Missing {
     /// Its joined columns are blank.
     #[default]
@@ -99,6 +100,7 @@ pub enum Missing {
 /// What happens when a lookup table has a key twice.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Duplicates {
     /// The run stops.
     #[default]

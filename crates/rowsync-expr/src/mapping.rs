@@ -73,6 +73,7 @@ impl<T: Into<String>, R: Into<Rule>> FromIterator<(T, R)> for Mapping {
 
 /// What one target column gets, and when. It serializes as its expression alone when the rest is the default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Rule {
     /// The expression.
     pub value: String,

@@ -17,6 +17,7 @@ use crate::{Diagnostics, Env, Functions, Join, Mapping, Place, Program, column_r
 /// Everything that turns source rows into target rows. It holds no path and no secret, so it can be stored and shared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Transform {
     /// Lookups, each of which may use those before it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

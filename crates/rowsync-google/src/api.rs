@@ -1,12 +1,12 @@
 //! Requests to Google's APIs, and what their refusals mean.
 
-use rowsync_core::{Context, Error, Result};
+use rowsync_core::{Context, Error, Result, blocking};
 use rowsync_http::{Http, Limiter, Method, Request, Response, Tokens, Verdict};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::Access;
 use crate::connection::Hosts;
-use crate::{Access, blocking};
 
 /// One run's way in to Sheets or to Gmail.
 #[derive(Clone)]

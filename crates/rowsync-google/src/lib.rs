@@ -15,14 +15,6 @@ pub use sheets::{
 
 use rowsync_core::{Error, Result};
 
-/// Runs work that grows with the size of a tab or a message, off the async threads.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|stopped| match stopped.try_into_panic() {
-        Ok(panic) => std::panic::resume_unwind(panic),
-        Err(_) => Error::retry("CANCELLED", "the runtime is shutting down. Run again"),
-    })
-}
-
 /// Bytes from the system's generator.
 fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];

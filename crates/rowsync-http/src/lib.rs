@@ -32,9 +32,5 @@ pub use url::Url;
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> rowsync_core::Result<T> + Send + 'static,
 ) -> rowsync_core::Result<T> {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(done) => done,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(_)) => Err(rowsync_core::Error::retry("CANCELLED", "the runtime is shutting down. Run again")),
-    }
+    rowsync_core::blocking(work).await?
 }

@@ -41,6 +41,7 @@ impl std::ops::AddAssign for Counts {
     }
 }
 
+/// The alternate form, `{:#}`, words the counts of an undo.
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} read", self.read)?;
@@ -50,7 +51,7 @@ impl fmt::Display for Counts {
             (self.unchanged, "unchanged"),
             (self.skipped, "skipped"),
             (self.rejected, "rejected"),
-            (self.removed, "removed"),
+            (self.removed, if f.alternate() { "deleted" } else { "gone from the source" }),
         ];
         rest.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(f, ", {count} {what}"))
     }

@@ -58,9 +58,7 @@ impl Database {
             Origin::Url { read, pool } => (read.clone(), pool),
         };
         pool.get_or_try_init(|| async {
-            let options = tokio::task::spawn_blocking(move || options(read()?.expose_secret())).await;
-            let options =
-                options.map_err(|_| Error::retry("CANCELLED", "reading the database's URL was cut short"))??;
+            let options = rowsync_core::blocking(move || options(read()?.expose_secret())).await??;
             Ok(PgPoolOptions::new().acquire_timeout(CONNECT_TIMEOUT).connect_lazy_with(options))
         })
         .await

@@ -16,7 +16,7 @@ use crate::schema::id;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Transport {
-    /// Composite for up to 10,000 rows, and Bulk for more.
+    /// Composite for up to 9,000 rows, and Bulk for more.
     #[default]
     Auto,
     /// sObject Collections: 200 rows a request.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rowsync::fleet::{Queue, Worker};
 use rowsync::http::Limiters;
 use rowsync::job_file::{Host, JobFile};
-use rowsync::{Error, Job, Report, Result};
+use rowsync::{Job, Report, Result};
 use tokio::sync::mpsc;
 
 use super::Session;
@@ -79,5 +79,5 @@ async fn resolve(folder: PathBuf, id: String, host: Host) -> Result<Option<Job>>
         }
         Ok(Some(JobFile::load(path, &host)?.job()?))
     };
-    tokio::task::spawn_blocking(load).await.map_err(|_| Error::retry("CANCELLED", "reading the job was cut short"))?
+    rowsync::blocking(load).await?
 }

@@ -134,13 +134,14 @@ async fn two_files_cannot_share_one_state() {
 }
 
 #[tokio::test]
-async fn a_job_needs_a_name_to_share_a_store() {
+async fn two_files_of_one_name_do_not_take_each_others_state() {
     let desk = Desk::new(TO_FEED).await;
-    desk.write("vendors.toml", TO_FEED);
-    desk.run("run job.toml --state shared").ends(2);
-    desk.run("forget vendors.toml --yes --state shared").ends(2);
-    assert!(!desk.path("shared").exists());
-    assert_snapshot!(desk.transcript());
+    std::fs::create_dir(desk.path("south")).unwrap();
+    desk.write("south/job.toml", TO_FEED.replace("export.csv", "../export.csv"));
+    desk.run("run job.toml --state shared").ends(0);
+    desk.run("run south/job.toml --state shared").ends(2).says("give this one its own `name`");
+    desk.run("run job.toml --state shared").ends(0).says("unchanged");
+    assert!(!desk.path("south/changes.jsonl").exists());
 }
 
 #[tokio::test]

@@ -45,8 +45,7 @@ async fn no_secret_reaches_any_output_or_the_state() {
     for words in ["run sheet.toml", "run default.toml", "preview query.toml", "run job.toml"] {
         run(desk.bare(words));
     }
-    desk.write("named.toml", format!("name = 'named'\n{}", desk.read("job.toml")));
-    run(desk.bare(&format!("status named.toml --state postgres://user:{SECRET}@[")));
+    run(desk.bare(&format!("status job.toml --state postgres://user:{SECRET}@[")));
     for cause in ["warning:", "holds a key", "URL is not valid", "SF_CLIENT_ID is not set", "job: synced"] {
         assert!(printed.contains(cause), "no {cause:?} in {printed}");
     }

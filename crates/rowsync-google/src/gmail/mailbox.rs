@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{Error, Result, blocking};
 use rowsync_http::{Method, Request};
 use serde::Deserialize;
 use tokio::sync::Mutex;
@@ -13,7 +13,6 @@ use super::GmailSource;
 use super::message::{Body, Message};
 use super::sender;
 use crate::api::Api;
-use crate::blocking;
 
 /// A list comes in no promised order and without dates, so each message on it costs a request. A first search for the
 /// newest therefore looks back this many days at a time.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rowsync_core::{Error, Result};
+use rowsync_core::{Error, Result, blocking};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -14,7 +14,6 @@ use super::cell::{Cell, Computed, Content, Format, Row, is_currency};
 use super::formula::Formula;
 use super::{HALF_REPLACED, quoted};
 use crate::api::reshaped;
-use crate::blocking;
 
 /// Grid cells in one request, unless a setting says otherwise.
 pub(super) const WINDOW_CELLS: usize = 500_000;

@@ -100,3 +100,13 @@ async fn an_array_formula_above_typed_values_fills_nothing() {
     assert!(rig.sync(&rig.job().append(), "d,5 / e,6").await.notes.is_empty());
     assert!(rig.shown().ends_with("b,2 / c / d,5 / e,6"), "{}", rig.shown());
 }
+
+#[tokio::test]
+async fn a_row_whose_key_is_a_formula_is_updated_beside_a_delete() {
+    let rig = Rig::new("id,n", "id,n").await;
+    rig.book.add_tab("Raw", [["a"], ["b"]]);
+    rig.tab.type_in("A2", "=Raw!A1").fill_down("A2:A3");
+    rig.sync(&rig.mirror(), "a,1 / c,3").await;
+    rig.sync(&rig.mirror(), "a,1 / b,2").await;
+    assert_eq!(rig.shown(), "id,n / a,1 / b,2");
+}

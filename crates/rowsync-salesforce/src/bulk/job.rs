@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use rowsync_core::sink::Journal;
-use rowsync_core::{Error, Key, Result};
+use rowsync_core::{Error, Key, Result, blocking};
 use rowsync_http::{Failure, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Naming, results};
 use crate::api::{Api, Refusal, Reply, WRITE_TIMEOUT, unexpected};
-use crate::off_thread;
 use crate::schema::id;
 use crate::write::RowResult;
 
@@ -133,7 +132,7 @@ impl<'a> Job<'a> {
             Some(refusal) => Err(refusal.error(&format!("give the results of Bulk job {}", self.id))),
             None => {
                 let naming = naming.clone();
-                off_thread(move || results::parse(&reply.body, &naming)).await?
+                blocking(move || results::parse(&reply.body, &naming)).await?
             }
         }
     }

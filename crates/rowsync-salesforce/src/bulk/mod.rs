@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(crate) use job::{Job, State};
 use rowsync_core::sink::{ChangeId, Journal, Outcomes};
-use rowsync_core::{Error, Key, KeyRule, Result};
+use rowsync_core::{Error, Key, KeyRule, Result, blocking};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 pub(crate) use upload::Shape;
@@ -20,7 +20,7 @@ pub(crate) use {job::Status, results::parse};
 use crate::api::{Api, is_code};
 use crate::schema::{Binding, id};
 use crate::write::{Fate, Operation, Row, RowResult, Settings};
-use crate::{AssignmentRules, Transport, off_thread};
+use crate::{AssignmentRules, Transport};
 
 /// A job takes 150 MB once its CSV is in base64.
 pub(crate) const JOB_BYTES: usize = 100_000_000;
@@ -64,7 +64,7 @@ impl<'a> Bulk<'a> {
         while !rows.is_empty() && !self.given_up {
             let (binding, shape, most) = (Arc::clone(self.binding), shape.clone(), self.settings.job_bytes);
             let upload;
-            (upload, rows) = off_thread(move || Upload::take(&binding, &shape, rows, most)).await??;
+            (upload, rows) = blocking(move || Upload::take(&binding, &shape, rows, most)).await??;
             unsettled.extend(self.run(upload, journal).await?);
         }
         unsettled.append(&mut rows);
@@ -83,7 +83,7 @@ impl<'a> Bulk<'a> {
             results.extend(job.failed(&upload.naming).await?);
         }
         let binding = Arc::clone(self.binding);
-        let (outcomes, unsettled, stop) = off_thread(move || judge(&binding, upload, results)).await?;
+        let (outcomes, unsettled, stop) = blocking(move || judge(&binding, upload, results)).await?;
         journal.settle(outcomes).await?;
         stop.map_or(Ok(()), Err)?;
         match status.state {
@@ -183,7 +183,7 @@ fn ended_early(job: &str, state: State, message: Option<&str>) -> Error {
 /// Settles the job that an earlier run left: one that was still open is aborted, and one that runs is awaited.
 pub(crate) async fn recover(api: &Api, note: &[u8], journal: &mut dyn Journal) -> Result<()> {
     let note = note.to_vec();
-    let note = off_thread(move || serde_json::from_slice::<Note<HashMap<String, ChangeId>>>(&note).ok()).await?;
+    let note = blocking(move || serde_json::from_slice::<Note<HashMap<String, ChangeId>>>(&note).ok()).await?;
     let note = note.filter(|note| id::long(&note.job).is_some());
     let Note { job, operation, naming, changes } = note
         .ok_or_else(|| Error::fix_job("BAD_NOTE", "the journal's note is not Salesforce's. Forget the job's state"))?;
@@ -201,5 +201,5 @@ pub(crate) async fn recover(api: &Api, note: &[u8], journal: &mut dyn Journal) -
         let row = if operation == Operation::Upsert { key.into() } else { (*changes.get(key.encoded())?).into() };
         Some((row, result.saved(operation, false)))
     });
-    journal.settle(off_thread(move || outcomes.collect()).await?).await
+    journal.settle(blocking(move || outcomes.collect()).await?).await
 }

@@ -4,13 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rowsync_core::{Context, Result};
+use rowsync_core::{Context, Result, blocking};
 use rowsync_http::{Exchange, ExposeSecret, Grant, Http, Secret, SecretString, Token, TokenProvider, Tokens, sign_jwt};
 use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::Domain;
-use crate::off_thread;
 
 const ASSERTION_SECONDS: i64 = 180;
 
@@ -152,7 +151,7 @@ impl LoginAt {
             );
             return Ok(());
         };
-        off_thread(move || keep(refresh_token)).await?.map_err(|error| error.within("storing the new refresh token"))
+        blocking(move || keep(refresh_token)).await?.map_err(|error| error.within("storing the new refresh token"))
     }
 }
 

@@ -3,12 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use rowsync_core::sink::{Address, Field, LiveRows, Select};
-use rowsync_core::{DecimalMark, Key, KeyRule, Locale, Result, Value};
+use rowsync_core::{DecimalMark, Key, KeyRule, Locale, Result, Value, blocking};
 use unicode_normalization::UnicodeNormalization;
 
 use super::page::{Page, Record, encoded, query_path};
 use crate::api::{Api, SUBREQUESTS, URI_BYTES};
-use crate::off_thread;
 use crate::schema::{Binding, Column, Object, Parent, id};
 
 const PAGE_ROWS: usize = 2_000;
@@ -123,7 +122,7 @@ impl Pages {
         let Select::Keys(keys) = select else { return Ok(scan) };
         let head = format!("SELECT {fields} FROM {object} WHERE {}", key.name);
         let (lists_api, field, keys) = (api.clone(), key.clone(), keys.to_vec());
-        let listed = off_thread(move || {
+        let listed = blocking(move || {
             if field.key_rule == KeyRule::IgnoreCase && keys.iter().any(is_folded_beyond_ascii) {
                 return Err(keys.into_iter().collect());
             }

@@ -15,15 +15,15 @@ use part::PART_ROWS;
 use rest::Rest;
 pub(crate) use row::{Operation, Row, spelled};
 use rowsync_core::sink::{Change, Changes, Journal, Op, Outcome, Outcomes};
-use rowsync_core::{Error, Key, Problem, Result};
+use rowsync_core::{Error, Key, Problem, Result, blocking};
 
 use crate::api::{Api, SUBREQUESTS};
 use crate::bulk::{self, Bulk, Shape};
 use crate::schema::{Binding, FieldType, id};
-use crate::{AssignmentRules, DuplicateRules, Transport, off_thread, query};
+use crate::{AssignmentRules, DuplicateRules, Transport, query};
 
 /// Up to this many rows, composite costs no more requests than a Bulk job with its polls, and takes less time.
-const COMPOSITE_ROWS: usize = 10_000;
+const COMPOSITE_ROWS: usize = 9_000;
 /// The most rows, cells and bytes of text that are held at once.
 const WINDOW_ROWS: usize = 200_000;
 const WINDOW_CELLS: usize = 5_000_000;
@@ -136,7 +136,7 @@ impl<'a> Writer<'a> {
     /// Runs work on a whole window's rows off the async threads.
     async fn compute<T: Send + 'static>(&self, work: impl FnOnce(&Binding) -> T + Send + 'static) -> Result<T> {
         let binding = Arc::clone(self.binding);
-        off_thread(move || work(&binding)).await
+        blocking(move || work(&binding)).await
     }
 
     /// The next rows to hold in memory. Where one row can be another's parent, that is all of them.

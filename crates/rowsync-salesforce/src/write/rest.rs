@@ -6,15 +6,15 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use rowsync_core::sink::{ChangeId, Journal, Outcome, Outcomes, RowRef};
-use rowsync_core::{Error, Problem, Result};
+use rowsync_core::{Error, Problem, Result, blocking};
 use tokio::sync::Mutex;
 
 use super::part::{PART_ROWS, Part, Queue};
 use super::request::request;
 use super::{Fate, Operation, Row, RowResult, Settings, exceeds_governor_limit};
+use crate::Transport;
 use crate::api::{Api, Refusal, Reply, SUBREQUESTS, unexpected};
 use crate::schema::Binding;
-use crate::{Transport, off_thread};
 
 /// The waits before each further attempt at locked rows.
 const LOCK_WAITS: [u64; 5] = [1, 2, 4, 8, 16];
@@ -86,7 +86,7 @@ impl<'a> Rest<'a> {
     /// Settles every row but the locked ones, which it returns.
     async fn send_once(&mut self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<(Row, Problem)>> {
         let binding = Arc::clone(self.binding);
-        let mut queue = off_thread(move || Queue::new(&binding, rows)).await?;
+        let mut queue = blocking(move || Queue::new(&binding, rows)).await?;
         let mut locked = Vec::new();
         while !queue.is_empty() {
             self.check_hope(&mut queue)?;

@@ -28,14 +28,39 @@ async fn eighty_thousand_rows_take_one_job_then_nothing_then_two_requests() {
 }
 
 #[tokio::test]
-async fn a_first_load_of_ten_thousand_takes_eleven_compressed_requests() {
+async fn a_first_load_of_nine_thousand_takes_ten_compressed_requests() {
     let rig = Rig::new("Source_ID__c,Name").await;
-    rig.export_numbered(10_000);
+    rig.export_numbered(9_000);
     let report = rig.run(&rig.job()).await;
-    assert_eq!((report.rows.created, rig.emulator.request_count()), (10_000, 11));
-    assert_eq!(report.notes["api_usage"], "11/100000");
+    assert_eq!((report.rows.created, rig.emulator.request_count()), (9_000, 10));
+    assert_eq!(report.notes["api_usage"], "10/100000");
     // Uncompressed, a row takes over 70 bytes.
-    assert!(rig.emulator.requests().iter().map(|request| request.body_size).sum::<usize>() < 10_000 * 10);
+    assert!(rig.emulator.requests().iter().map(|request| request.body_size).sum::<usize>() < 9_000 * 10);
+}
+
+#[tokio::test]
+async fn a_first_load_of_ten_thousand_takes_one_more_request_if_its_keys_are_digits() {
+    for (prefix, requests) in [("K", 8), ("", 9)] {
+        let rig = Rig::new("Source_ID__c,Name").await;
+        rig.export_rows((0..10_000).map(|number| format!("{prefix}{number},Name")));
+        let report = rig.run(&rig.job()).await;
+        assert_eq!((report.rows.created, rig.emulator.request_count()), (10_000, requests));
+    }
+}
+
+#[tokio::test]
+async fn one_query_shows_a_first_run_that_its_keys_have_lost_their_zeros() {
+    for (stored, exported) in [(8, 1), (1, 8)] {
+        let rig = Rig::new("Source_ID__c,Name").await;
+        let export = |width: usize| rig.export_rows((1..=500).map(|number| format!("{number:0width$},Name")));
+        export(stored);
+        rig.run(&rig.job()).await;
+        rig.job().forget().await.unwrap();
+        export(exported);
+        let report = rig.run(&rig.job()).await;
+        assert!(report.message.starts_with("Key churn guard: 55 of 55 (100%) sampled rows"), "{report}");
+        assert_eq!((report.requests, rig.sf().records("Vendor_Record__c").len()), (2, 500));
+    }
 }
 
 #[tokio::test]

@@ -74,13 +74,12 @@ impl JobFile {
         if name.trim().is_empty() {
             return Err((*site.under("name").wrong("a job's name cannot be empty")).into());
         }
-        if keys.name.is_none() && host.has_one_store() {
-            let message = "the job has no `name`, and jobs that keep their state in one place are told apart by it";
-            let help = "at the top of the file, add name = \"...\" with a name that no other job there has";
-            return Err(site.wrong(message).help(help.to_owned()).into());
-        }
         let mut parts = build::build(&keys, &name, &site)?;
         parts.job = parts.job.read_from(&real(&text.path));
+        // Many folders have a `job.toml`.
+        if keys.name.is_none() && host.has_one_store() {
+            parts.job = parts.job.map_pipelines(&Pipeline::keep_target);
+        }
         let needs = keys.needs.as_ref().map(|needed| {
             let (path, chain) = (site.path(needed), [waiting, &[real(&text.path)]].concat());
             let refuse = |message: &str| Err((*site.under("needs").wrong(message)).into());

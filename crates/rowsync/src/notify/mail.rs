@@ -40,7 +40,7 @@ impl Mail {
         let url = secured(self.url.read().await?.expose_secret())?;
         // Setting TLS up reads the system's certificates.
         let build = move || AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).map(|server| server.build());
-        tokio::task::spawn_blocking(build).await.ok().and_then(Result::ok).ok_or_else(bad_url)
+        rowsync_core::blocking(build).await?.map_err(|_| bad_url())
     }
 
     fn message(&self, notice: &Notice, context: &Context) -> Result<Message> {

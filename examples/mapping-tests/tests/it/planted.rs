@@ -2,7 +2,7 @@
 
 use rowsync_core::KeyRule;
 use rowsync_expr::testing::Trial;
-use rowsync_expr::{Rule, Transform};
+use rowsync_expr::Rule;
 use rowsync_mapping_tests::{KEY, roster};
 
 use crate::{exports, trial};
@@ -13,7 +13,9 @@ fn planted(column: &str, expression: &str) -> Trial {
     let rules = sound.mapping.iter();
     let mapping =
         rules.map(|(target, rule)| (target, if target == column { Rule::new(expression) } else { rule.clone() }));
-    trial(Transform { mapping: mapping.collect(), ..sound.clone() })
+    let mut planted = sound.clone();
+    planted.mapping = mapping.collect();
+    trial(planted)
 }
 
 #[test]

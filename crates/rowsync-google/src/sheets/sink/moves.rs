@@ -25,10 +25,12 @@ impl Moves {
         let spared: Vec<_> = all.iter().copied().filter(|(_, is)| !hit.contains(is)).collect();
 
         // Of equal rows, it is those that were to stay that are taken to be there.
-        let real = (0..intended.len()).filter(|row| intended[*row].is_real() || before.row(*row).is_real());
+        let real = (0..intended.len()).filter(|row| intended[*row].is_real() || before.is_record(&before.row(*row)));
         let (deleted, kept): (Vec<_>, Vec<_>) = real.partition(|row| applied.is_deleted(*row));
         let every = [&kept[..], &deleted].concat();
-        let mut free: Vec<_> = (0..now.rows.len()).filter(|row| now.rows[*row].is_real()).collect();
+        let key_now: Vec<_> = key.iter().map(|(_, is)| *is).collect();
+        let is_record = |row: &Row| row.is_real() || key_of(row, &key_now).is_some();
+        let mut free: Vec<_> = (0..now.rows.len()).filter(|row| is_record(&now.rows[*row])).collect();
         if now.header != before.header {
             moves.rows[before.header] = Some(now.header);
             free.retain(|row| *row != now.header);

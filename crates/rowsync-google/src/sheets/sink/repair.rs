@@ -85,7 +85,7 @@ impl<'a> Aftermath<'a> {
                 continue;
             }
             let untouched = held.is_some_and(|held| alike(held, old));
-            let is_ours = |held| readings(held).iter().any(|content| written.contains(&mark(set.column, content)));
+            let is_ours = |held| readings(held).any(|content| written.contains(&mark(set.column, content)));
             if moved || untouched || held.is_some_and(is_ours) {
                 *astray.entry(mark(set.column, &set.content)).or_default() += 1;
             }
@@ -184,18 +184,18 @@ pub(super) fn rebased(repair: &Edits, before: &Table, now: &Table, moves: &Moves
     Edits { sets: sets.collect(), adds, deletes, changes: Vec::new() }.ready_for(now)
 }
 
-/// What may have been written to leave the cell as it is. Sheets fills an empty checkbox with `FALSE`.
-fn readings(cell: &Cell) -> &[Content] {
-    static UNTICKED: [Content; 2] = [Content::Bool(false), Content::Blank];
-    if cell.checkbox && cell.typed().is_blank() { &UNTICKED } else { std::slice::from_ref(&cell.entered) }
+/// What may have been written to leave the cell as it is. Sheets fills an empty checkbox with its unticked value.
+fn readings(cell: &Cell) -> impl Iterator<Item = &Content> {
+    let unticked = cell.ticks.as_ref().filter(|_| cell.entered.is_blank()).map(|ticks| &ticks[1]);
+    unticked.into_iter().chain([&cell.entered]).chain(cell.unticked.then_some(&Cell::EMPTY.entered))
 }
 
 pub(super) fn holds(cell: &Cell, content: &Content) -> bool {
-    readings(cell).contains(content)
+    readings(cell).any(|reading| reading == content)
 }
 
 pub(super) fn alike(a: &Cell, b: &Cell) -> bool {
-    readings(b).iter().any(|content| holds(a, content))
+    readings(b).any(|content| holds(a, content))
 }
 
 pub(super) fn restore(row: usize, column: usize, held: &Cell, wanted: &Cell) -> Set {

@@ -7,7 +7,7 @@ use rowsync_core::sink::{
     Action, Address, Change, Changes, Description, Field, Journal, Layout, LiveRows, Op, Outcome, Select, Target,
     Totals, WriteSpec,
 };
-use rowsync_core::{Context, Error, Found, Instant, Result, TimeZone, find_name, nearest_name};
+use rowsync_core::{Context, Error, Found, Instant, Result, TimeZone, blocking, find_name, nearest_name};
 use sha2::{Digest, Sha256};
 
 use super::column::Column;
@@ -18,11 +18,11 @@ use super::requests::Lacks;
 use super::table::Table;
 use super::writer::{CELL_BYTES, Writer, outcomes};
 use super::{SheetSink, limits};
+use crate::Access;
 use crate::sheets::book::{Book, Document, Properties, Sheet, Size};
 use crate::sheets::cell::{Cell, Content, Format, Row};
 use crate::sheets::link::Link;
 use crate::sheets::{half_replaced, letters};
-use crate::{Access, blocking};
 
 pub(super) struct OpenTab {
     settings: SheetSink,
@@ -216,7 +216,7 @@ impl Target for OpenTab {
             }
             let rejected = limits::screen(&sheet, &table, &places, replaces, &mut changes)?;
             note_arrays(&table, &changes, &context);
-            Result::Ok((rejected, changes, places))
+            Ok::<_, Error>((rejected, changes, places))
         })
         .await??;
         if !rejected.is_empty() {

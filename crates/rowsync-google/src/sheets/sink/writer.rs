@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rowsync_core::sink::{Change, Journal, Op, Outcome, Outcomes};
-use rowsync_core::{Instant, Result, Value};
+use rowsync_core::{Instant, Result, Value, blocking};
 
 use super::SheetSink;
 use super::edits::{Edits, Places};
@@ -17,7 +17,6 @@ use super::replace;
 use super::requests::{Lacks, Requests};
 use super::table::Table;
 use crate::api::{TAB_CHANGED, reshaped};
-use crate::blocking;
 use crate::sheets::book::Document;
 
 /// How often a tab may change under one batch before the run gives up.

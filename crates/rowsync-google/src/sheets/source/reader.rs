@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use rowsync_core::sink::Field;
 use rowsync_core::{
-    Batch, Column, Context, Error, Found, Kind, Locale, Problem, Result, Schema, Value, find_name, nearest_name,
+    Batch, Column, Context, Error, Found, Kind, Locale, Problem, Result, Schema, Value, blocking, find_name,
+    nearest_name,
 };
 
 use super::{Dates, Header, SheetColumn, SheetSource, Values};
+use crate::Access;
 use crate::sheets::book::{Area, Book, Document, Sheet};
 use crate::sheets::cell::{Cell, Content, Format, Row, decimal};
 use crate::sheets::link::Link;
 use crate::sheets::windows::{Also, Windows};
 use crate::sheets::{half_replaced, letters};
-use crate::{Access, blocking};
 
 pub(super) struct Reader {
     windows: Windows,
@@ -189,7 +190,7 @@ impl Table {
     fn is_record(&self, row: &Row) -> bool {
         let shows = |cell: &Cell| {
             (self.values == Values::Formula && cell.entered.is_formula())
-                || !(cell.is_unticked() || cell.content().is_ok_and(Content::is_blank))
+                || !(cell.unticked || cell.content().is_ok_and(Content::is_blank))
         };
         self.span.clone().map(|column| row.get(column)).any(shows)
     }

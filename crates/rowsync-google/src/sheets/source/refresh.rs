@@ -1,10 +1,9 @@
 //! Working out a tab's columns from its cells.
 
 use rowsync_core::source::ReadRequest;
-use rowsync_core::{Batch, Context, Found, Kind, Result, Schema, Source, Value};
+use rowsync_core::{Batch, Context, Found, Kind, Result, Schema, Source, Value, blocking};
 
 use super::{ColumnChange, SheetColumn, SheetSource};
-use crate::blocking;
 
 impl SheetSource {
     /// Reads every row, and lists the named columns, each with its values' type if they share one.

@@ -68,9 +68,7 @@ impl Init {
         let (mut init, name) = (self.clone(), self.name());
         let sample = init.read_source(&name, host).await.map_err(|error| error.within("the source"))?;
         let target = init.read_target(&name, host).await.map_err(|error| error.within("the target"))?;
-        let draft = move || Ok(Suggestion::new(&init, &sample, &target)?.write(&init, &name));
-        let drafted = tokio::task::spawn_blocking(draft).await;
-        drafted.map_err(|_| Error::retry("CANCELLED", "drafting the job was cut short"))?
+        rowsync_core::blocking(move || Ok(Suggestion::new(&init, &sample, &target)?.write(&init, &name))).await?
     }
 
     /// The source's name, with a suffix that keeps jobs apart whose files and exports are named alike.

@@ -60,7 +60,9 @@ pub(super) struct Keys {
 impl Keys {
     pub fn transform(&self) -> Transform {
         let joins = self.join.iter().map(|lookup| lookup.join.clone()).collect();
-        Transform { joins, filter: self.filter.clone(), mapping: self.map.clone() }
+        let mut transform = Transform::from(self.map.clone());
+        (transform.joins, transform.filter) = (joins, self.filter.clone());
+        transform
     }
 
     pub fn time_zone(&self) -> Option<TimeZone> {
