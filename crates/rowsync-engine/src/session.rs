@@ -1,5 +1,6 @@
 //! What a run and an undo have in common: opening the target, carrying a plan out, and ending with a report.
 
+use std::hash::{BuildHasher, RandomState};
 use std::mem;
 
 use rowsync_core::sink::{Action, Target, WriteSpec};
@@ -31,6 +32,7 @@ impl Pipeline {
         context: &Context,
     ) -> Result<Box<dyn Target>> {
         let mut spec = WriteSpec::new(self.job.clone(), action, context.clone());
+        spec.lineage = history.lineage.unwrap_or_default();
         if let Some(binding) = history.binding.as_ref().filter(|binding| binding.identity == self.target()) {
             (spec.instance, spec.established) = (Some(binding.instance.clone()), history.established);
         }
@@ -67,6 +69,9 @@ impl<'p> Session<'p> {
     /// Opens the target. If it is the one that the state describes, what the last run left in flight is settled.
     /// If it is not, the state starts anew, though only in memory.
     pub async fn open_target(&mut self, action: Action, state: &mut State) -> Result<Box<dyn Target>> {
+        if self.pipeline.has_own_store {
+            state.history_mut().lineage.get_or_insert_with(|| RandomState::new().hash_one(()) as u32);
+        }
         let mut target = self.pipeline.open_sink(action, state.history(), &self.context).await?;
         let instance = &target.describe().instance;
         if state.history().binding.as_ref().is_none_or(|binding| binding.instance != *instance) {

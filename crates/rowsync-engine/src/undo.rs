@@ -1,8 +1,7 @@
 //! Takes the last writing run back.
 
-use rowsync_core::sink::{Action, Target};
 use rowsync_core::{Error, Result};
-use rowsync_plan::{Plan, Signature, State, Undo};
+use rowsync_plan::{Signature, Undo};
 use tracing::Instrument;
 
 use crate::offload::offload;
@@ -41,38 +40,15 @@ impl Session<'_> {
     async fn undo(&mut self, expected: Option<&Signature>) -> Result<()> {
         self.take_lease().await?;
         let mut state = self.load().await?;
-        let (plan, target, run) = loop {
-            let run = Undo::last(&state)?;
-            let (plan, target) = self.invert(state, run.layout.action).await?;
-            if !plan.undoes_nothing() {
-                break (plan, target, run);
-            }
-            state = plan.into_state();
-            state.history_mut().undoable.pop();
-        };
+        let run = Undo::last(&state)?;
         if expected.is_some_and(|expected| *expected != run.signature) {
             return Err(Error::retry(
                 "NEWER_RUN",
                 "another run has written since the undo was shown. Look at it again",
             ));
         }
-        self.context.note("undoes", format!("the run of {}", run.at));
-
-        self.pipeline.emit(Event::Planned(plan.totals()));
-        (self.report.signature, self.report.totals) = (Some(plan.signature().clone()), plan.totals());
-        if let Some(lost) = target.describe().lost_on_delete.as_ref().filter(|_| plan.totals().creates > 0) {
-            self.context.note("not_restored", format!("deleted rows come back without {lost}"));
-        }
-        if self.report.dry_run {
-            self.report.take(plan.expected().clone());
-            return self.show(plan, Some(target)).await;
-        }
-        self.carry_out(plan, Some(target), |_| ()).await
-    }
-
-    /// The plan that takes back the last of the state's runs.
-    async fn invert(&mut self, mut state: State, action: Action) -> Result<(Plan, Box<dyn Target>)> {
-        let mut target = self.open_target(action, &mut state).await?;
+        self.context.note("undoes", format!("the {}run of {}", if run.finished { "" } else { "failed " }, run.at));
+        let mut target = self.open_target(run.layout.action, &mut state).await?;
         let mut undo = Undo::new(state).map_err(|_| {
             Error::fix_job("NOTHING_TO_UNDO", "the job's last run wrote to another table than the job now names")
         })?;
@@ -89,6 +65,17 @@ impl Session<'_> {
         self.pipeline.emit(Event::Comparing);
         let live = target.read(wanted.select()).await?;
         let spool = Spill::boxed(self.pipeline.spill_folder.clone());
-        Ok((offload(move || undo.resolve(&fields, &live, spool)).await?, target))
+        let plan = offload(move || undo.resolve(&fields, &live, spool)).await?;
+
+        self.pipeline.emit(Event::Planned(plan.totals()));
+        (self.report.signature, self.report.totals) = (Some(plan.signature().clone()), plan.totals());
+        if let Some(lost) = target.describe().lost_on_delete.as_ref().filter(|_| plan.totals().creates > 0) {
+            self.context.note("not_restored", format!("deleted rows come back without {lost}"));
+        }
+        if self.report.dry_run {
+            self.report.take(plan.expected().clone());
+            return self.show(plan, Some(target)).await;
+        }
+        self.carry_out(plan, Some(target), |_| ()).await
     }
 }

@@ -143,15 +143,6 @@ impl Plan {
         guards.iter().all(|guard| head.approved.as_ref().is_some_and(|approved| approved.guards.contains(guard)))
     }
 
-    /// Whether this undoes a run that failed and left nothing to take back, while there is an earlier one.
-    pub fn undoes_nothing(&self) -> bool {
-        let head = &self.state.head;
-        let has_failed = matches!(&head.history.undoable[..], [_, .., run] if !run.finished);
-        // An undo that was interrupted after its last write finds nothing either, and must not go on to a second run.
-        let is_resumed = head.undone.contains(&self.signature);
-        self.is_undo && has_failed && !is_resumed && !self.writes && self.findings.conflict_count == 0
-    }
-
     /// Puts the planned keys in doubt, and clears the stored signature.
     pub fn begin(&mut self) {
         self.state.take_off(mem::take(&mut self.flight));

@@ -42,6 +42,7 @@ pub fn standing(page: &mut Page, standing: &Standing, next: Option<Instant>, now
         let detail = match (&run.error, &run.plan) {
             (Some(error), _) => error.code().to_owned(),
             (None, Some(plan)) if run.status == Status::Blocked => format!("plan {plan}"),
+            _ if run.undo => format!("{:#}", run.rows),
             _ => run.rows.to_string(),
         };
         vec![moment(run.at), ending(run), detail]

@@ -137,11 +137,14 @@ async fn two_files_cannot_share_one_state() {
 async fn two_files_of_one_name_do_not_take_each_others_state() {
     let desk = Desk::new(TO_FEED).await;
     std::fs::create_dir(desk.path("south")).unwrap();
-    desk.write("south/job.toml", TO_FEED.replace("export.csv", "../export.csv"));
+    desk.write(
+        "south/job.toml",
+        TO_FEED.replace("export.csv", "../export.csv").replace("changes.jsonl", "south.jsonl"),
+    );
     desk.run("run job.toml --state shared").ends(0);
-    desk.run("run south/job.toml --state shared").ends(2).says("give this one its own `name`");
+    desk.run("run south/job.toml --state shared").ends(1).says("give this one its own `name`");
     desk.run("run job.toml --state shared").ends(0).says("unchanged");
-    assert!(!desk.path("south/changes.jsonl").exists());
+    assert!(!desk.path("south/south.jsonl").exists());
 }
 
 #[tokio::test]

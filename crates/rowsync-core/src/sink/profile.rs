@@ -103,6 +103,8 @@ pub struct WriteSpec {
     pub instance: Option<String>,
     /// Whether the job has finished a write to that instance. Until it has, a sink may create the table and its header.
     pub established: bool,
+    /// A number that stays with the job's stored state. It tells apart jobs of one name that each have their own.
+    pub lineage: u32,
     /// The run's clock and tally.
     pub context: Context,
 }
@@ -110,7 +112,7 @@ pub struct WriteSpec {
 impl WriteSpec {
     /// The spec of a job's first run.
     pub fn new(job: impl Into<JobId>, action: Action, context: Context) -> Self {
-        Self { job: job.into(), action, instance: None, established: false, context }
+        Self { job: job.into(), action, instance: None, established: false, lineage: 0, context }
     }
 }
 

@@ -105,9 +105,12 @@ async fn runs_that_fail_cost_no_undo_and_do_not_pile_up() {
     assert_eq!(blobs[20], blobs[34], "{blobs:?}");
 
     *world.refusal.lock().unwrap() = None;
+    for _ in 0..5 {
+        assert!(pipeline.undo_last().await.unwrap().notes["undoes"].starts_with("the failed run"));
+        world.holds("1,5");
+    }
     for day in (1..=4).rev() {
-        let shown = pipeline.plan_undo().await.unwrap();
-        pipeline.undo_run(&shown.signature.unwrap()).await.unwrap();
+        pipeline.undo_last().await.unwrap();
         world.holds(&format!("1,{day}"));
     }
 }

@@ -167,7 +167,7 @@ impl Book {
             let what = match (title, gid) {
                 (Some(title), _) => format!("the spreadsheet has no tab {title:?}"),
                 (None, Some(gid)) => format!("the spreadsheet has no tab with the URL's gid {gid}"),
-                (None, None) => "the spreadsheet has several tabs, and the job names none".to_owned(),
+                (None, None) => "the spreadsheet has several tabs".to_owned(),
             };
             let advice = match title.and_then(|title| nearest_name(title, titles.clone())) {
                 Some(near) => format!("Did you mean {near:?}?"),

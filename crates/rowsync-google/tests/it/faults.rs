@@ -47,10 +47,10 @@ async fn a_successor_shuts_out_the_late_batch_for_a_week() {
     rig.clock.advance(Duration::from_secs(6 * 86_400));
     rig.sync(&job, "two").await;
     assert_eq!(rig.emulator.apply_held().iter().filter(|status| **status == 200).count(), 0);
-    assert_eq!((rig.shown().as_str(), rig.book.markers().len()), ("x / one / two", 3));
+    assert_eq!((rig.shown().as_str(), rig.book.markers().len()), ("x / one / two", 2));
     rig.clock.advance(Duration::from_secs(2 * 86_400));
     rig.sync(&job, "three").await;
-    assert_eq!(rig.book.markers().iter().filter(|marker| marker.value.ends_with(" f")).count(), 0);
+    assert_eq!(rig.book.markers().len(), 1);
 }
 
 #[tokio::test]
@@ -67,18 +67,12 @@ async fn a_job_of_the_same_name_with_its_own_state_leaves_the_marker_alone() {
 }
 
 #[tokio::test]
-async fn a_busy_job_makes_room_with_its_own_markers() {
+async fn markers_of_states_that_are_gone_make_room() {
     let rig = Rig::new("x", "x").await;
-    let job = rig.job().append();
-    rig.emulator.inject(When::write(), Fault::LoseReply);
-    rig.die_after_write(&job, "a", 1).await;
-    let busy = rig.job_to(rig.sink().tab("Busy")).replace().state(MemoryStore::new(), "busy");
     for run in 0..505 {
-        rig.sync(&busy, &format!("run {run}")).await;
+        rig.sync(&rig.job().append().undo(false).state(MemoryStore::new(), "job"), &run.to_string()).await;
     }
     assert_eq!(rig.book.markers().len(), 501);
-    rig.sync(&job, "a").await;
-    assert_eq!(rig.shown(), "x / a");
 }
 
 #[tokio::test]

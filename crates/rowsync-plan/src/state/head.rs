@@ -125,7 +125,7 @@ pub struct Undoable {
     /// The stored signature before it.
     pub(crate) previous: Option<Signature>,
     /// Whether it, or a run that resumed it, reached its end.
-    pub(crate) finished: bool,
+    pub finished: bool,
     /// Its plan's chunks, each after its length, cut into blobs. A run that resumed it adds a list.
     pub(crate) parts: Vec<Vec<Part>>,
 }
@@ -139,6 +139,8 @@ pub struct History {
     pub binding: Option<Binding>,
     /// Whether a write to that target has been finished.
     pub established: bool,
+    /// A random number that tells this state from any other, once the job has opened its target.
+    pub lineage: Option<u32>,
     /// Source column and target column, as automap decided them.
     pub automap: Option<Vec<(String, String)>>,
     /// The last snapshot of which every row succeeded, unless something has been written since.

@@ -109,8 +109,8 @@ impl State {
             && old.is_some_and(|old| old.key == binding.key && old.effective_rules() == binding.effective_rules()))
         {
             let Self { head: Head { history, blobs_made, .. }, stored, .. } = mem::take(self);
-            let History { established, automap, cursor, approvals, runs, .. } = history;
-            let mut history = History { approvals, runs, ..History::default() };
+            let History { established, automap, cursor, lineage, approvals, runs, .. } = history;
+            let mut history = History { lineage, approvals, runs, ..History::default() };
             if same_target {
                 history = History { established, automap, cursor, ..history };
             }

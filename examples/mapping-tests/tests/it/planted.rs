@@ -1,8 +1,8 @@
 //! Bugs planted in the transform, each caught and shrunk. Run with `--nocapture` to read the failures.
 
 use rowsync_core::KeyRule;
-use rowsync_expr::testing::Trial;
 use rowsync_expr::Rule;
+use rowsync_expr::testing::Trial;
 use rowsync_mapping_tests::{KEY, roster};
 
 use crate::{exports, trial};

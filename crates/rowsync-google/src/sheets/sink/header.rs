@@ -21,7 +21,7 @@ pub(super) enum Header {
 
 /// Finds the header by its names, or by how much the grid has grown if `applied` has wiped those out.
 pub(super) fn find(before: &Table, applied: &Edits, now: &Table) -> Header {
-    let (names, expected) = (names(before), applied.after_deletes(before.header));
+    let (names, expected) = (names_after(before, applied), applied.after_deletes(before.header));
     let is_header = |row: &Row| 2 * named(row, &names) > names.len();
     if is_header(&now.row(expected)) {
         return Header::At(expected);
@@ -71,6 +71,15 @@ pub(super) fn added_above(before: &Table, applied: &Edits, now: &Table) -> Vec<u
 /// The header's names, without blanks.
 pub(super) fn names(table: &Table) -> HashSet<String> {
     table.names().into_iter().filter(|name| !name.is_empty()).collect()
+}
+
+/// The same after a batch, which may be one that restores them.
+pub(super) fn names_after(before: &Table, applied: &Edits) -> HashSet<String> {
+    let mut header = before.row(before.header);
+    for set in applied.sets.iter().filter(|set| set.row == before.header) {
+        header.get_mut(set.column).entered = set.content.clone();
+    }
+    names(&Table::new(before.tab.clone(), 0, vec![header]))
 }
 
 /// Fails unless the table's header still has one of these names.

@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use rowsync_core::sink::Journal;
-use rowsync_core::{Error, JobId, Result};
+use rowsync_core::sink::{Action, Journal, WriteSpec};
+use rowsync_core::{Error, Result};
 use rowsync_http::{Method, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ const WEEK: i64 = 7 * 24 * 3600;
 /// A spreadsheet has 30,000 characters for all metadata, and a marker takes under 30.
 const MOST_MARKERS: usize = 500;
 
-/// Sent once, so it has served when the journal no longer names it.
+/// Sent once, so it can go with the job's next write.
 const LANDED: &str = "w";
 /// Landed, and another copy may still be on its way.
 const KEPT: &str = "k";
@@ -52,8 +52,13 @@ impl<'a> Found<'a> {
 }
 
 /// A short name for one job's work on one tab.
-pub(super) fn owner(job: &JobId, sheet_id: u32) -> String {
-    Sha256::digest(format!("{sheet_id} {job}"))[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+///
+/// An append without a key would add its rows twice if a job of the same name removed its marker, so there the state
+/// counts too. Other jobs find their rows in the tab, and may start from a new state each time.
+pub(super) fn owner(spec: &WriteSpec, sheet_id: u32) -> String {
+    let lineage = if spec.action == Action::AppendAll { spec.lineage } else { 0 };
+    let name = format!("{sheet_id} {lineage} {}", spec.job);
+    Sha256::digest(name)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A spreadsheet's markers, as far as this run knows them.
@@ -61,20 +66,19 @@ pub(super) struct Markers {
     document: Document,
     owner: String,
     known: Vec<Metadata>,
-    /// The ids that this run has chosen.
-    own: Vec<u32>,
+    /// Whether the marker that the journal names has to outlast the batch that is being sent.
+    is_aside: bool,
 }
 
 impl Markers {
     pub fn new(document: Document, owner: String, known: Vec<Metadata>) -> Self {
-        Self { document, owner, known, own: Vec::new() }
+        Self { document, owner, known, is_aside: false }
     }
 
-    pub fn fresh(&mut self) -> Result<Marker> {
+    pub fn fresh(&self) -> Result<Marker> {
         loop {
             let id = u32::from_le_bytes(random()?) >> 1;
             if id != 0 && self.known.iter().all(|entry| entry.id != id) {
-                self.own.push(id);
                 return Ok(Marker { id, owner: self.owner.clone() });
             }
         }
@@ -122,10 +126,10 @@ impl Markers {
 
     /// Sends a batch that is not journaled, so the marker that the journal names must stay.
     pub async fn send_aside(&mut self, requests: &Requests, journal: &mut dyn Journal) -> Result<()> {
-        let own = std::mem::take(&mut self.own);
         let marker = self.fresh()?;
+        self.is_aside = true;
         let sent = self.send(&marker, requests, journal).await;
-        self.own.extend(own);
+        self.is_aside = false;
         sent
     }
 
@@ -179,15 +183,13 @@ impl Markers {
 
     /// The markers that have served, and those that must make room.
     ///
-    /// An earlier run's marker may be that of another job of the same name, which has yet to look for it. So those go
-    /// only to make room: the oldest of the owner that has most, and last of all any that may still shut a batch out.
+    /// Another job may have yet to look for its own. So those go only to make room: the oldest of the owner that has
+    /// most, and last of all any that may still shut a batch out.
     fn stale(&self) -> Vec<u32> {
         let now = self.document.api.context.now().unix_seconds();
         let is_old = |found: &Found<'_>| found.at < now - WEEK;
-        let has_served = |found: &Found<'_>| match found.state {
-            LANDED => self.own.contains(&found.id),
-            state => state == FENCE && found.owner == self.owner && is_old(found),
-        };
+        let has_served =
+            |found: &Found<'_>| found.owner == self.owner && !self.is_aside && (found.state == LANDED || is_old(found));
         let (served, mut others): (Vec<_>, Vec<_>) =
             self.known.iter().rev().filter_map(Found::of).partition(has_served);
         others.sort_by_key(|found| (found.state == LANDED || is_old(found), Reverse(found.at)));

@@ -33,7 +33,7 @@ pub(super) fn repair(before: &Table, edits: &Edits, now: &Table, moves: &Moves) 
         }
     }
     // A sort of the whole tab takes the header along. Anything else that stands in its place is someone's own.
-    let is_named = !pushed_down.is_empty() || header::check(now, &header::names(before)).is_ok();
+    let is_named = !pushed_down.is_empty() || header::check(now, &header::names_after(before, edits)).is_ok();
     if !is_named && !header::is_record(&now.row(now.header), before, edits) {
         return Edits::default();
     }

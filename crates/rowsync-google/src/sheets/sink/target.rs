@@ -79,7 +79,7 @@ impl OpenTab {
     }
 
     fn writer(&self, table: Arc<Table>) -> Writer {
-        let owner = owner(&self.spec.job, table.tab.sheet_id);
+        let owner = owner(&self.spec, table.tab.sheet_id);
         Writer {
             settings: self.settings.clone(),
             markers: Markers::new(self.document.clone(), owner.clone(), self.book.developer_metadata.clone()),
@@ -101,7 +101,7 @@ impl OpenTab {
 
     /// Refuses a tab that another job has half replaced, unless this one replaces it too.
     fn check_whole(&self) -> Result<()> {
-        let ours = owner(&self.spec.job, self.table.tab.sheet_id);
+        let ours = owner(&self.spec, self.table.tab.sheet_id);
         let theirs = self.sheet().is_some_and(|sheet| sheet.half_replaced().any(|flag| flag.value != ours));
         if theirs && self.spec.action != Action::Replace { Err(half_replaced(&self.table.tab.title)) } else { Ok(()) }
     }
