@@ -136,6 +136,17 @@ impl Batch {
         }
     }
 
+    /// Adds several text cells that are already in the buffer.
+    #[inline]
+    pub fn push_spans(&mut self, spans: &[Range<usize>]) {
+        if self.text.len() > (Cell::APART >> 1) as usize {
+            return spans.iter().for_each(|span| self.push_span(span.clone()));
+        }
+        let cell =
+            |span: &Range<usize>| Cell { start: span.start as u32, length: span.len() as u32 & (Cell::APART >> 1) };
+        self.cells.extend(spans.iter().map(cell));
+    }
+
     /// Adds a cell that has no usable value.
     pub fn push_failed(&mut self, problem: Problem) {
         self.has_failures = true;
@@ -234,6 +245,26 @@ impl<'a> Row<'a> {
     pub fn text_bytes(self, column: usize) -> Option<&'a [u8]> {
         let cell = self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART))?;
         self.batch.text.as_bytes().get(cell.span())
+    }
+
+    /// Appends a cell's text to `out`, if it is text.
+    #[inline(always)]
+    pub fn append_text(self, column: usize, out: &mut Vec<u8>) -> bool {
+        let Some(cell) = self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART)) else {
+            return false;
+        };
+        let (from, length) =
+            (self.batch.text.as_bytes().get(cell.start as usize..).unwrap_or_default(), cell.length as usize);
+        // Most cells are short, and to copy a fixed amount and cut it takes no call and no guess at their length.
+        match from.first_chunk::<32>().filter(|block| length <= block.len()) {
+            Some(block) => {
+                let end = out.len() + length;
+                out.extend_from_slice(block);
+                out.truncate(end);
+            }
+            None => out.extend_from_slice(from.get(..length).unwrap_or_default()),
+        }
+        true
     }
 
     /// A cell's value, with a failed cell as blank.

@@ -44,9 +44,9 @@ impl Inputs {
     pub fn fingerprint(&self, frame: &Frame<'_>, bytes: &mut Bytes) -> Option<u128> {
         bytes.0.clear();
         for &column in &self.columns {
-            match frame.row.text_bytes(column) {
-                Some(text) => bytes.text(text),
-                None => bytes.value(&frame.row.try_get(column).ok()?),
+            match frame.row.append_text(column, &mut bytes.0) {
+                true => bytes.0.push(0xff),
+                false => bytes.value(&frame.row.try_get(column).ok()?),
             }
         }
         for &(join, column) in &self.joined {

@@ -41,3 +41,17 @@ fn a_problem_stays_with_its_cell_or_row() {
     assert_eq!(batch.rows().map(Row::rejection).collect::<Vec<_>>(), [None, Some(&row), None]);
     assert_eq!(batch.rows().map(Row::problem).collect::<Vec<_>>(), [Some(&cell), Some(&row), None]);
 }
+
+#[test]
+fn spans_of_the_buffer_come_back_whatever_their_length_and_place() {
+    let text = "é0123456789".repeat(8);
+    let spans = [0..2, 2..2, 0..32, 0..33, 90..96];
+    let mut batch = Batch::with_buffer(spans.len(), 1, text.clone());
+    batch.push_spans(&spans);
+    batch.end_row(1);
+    for (column, span) in spans.into_iter().enumerate() {
+        let mut out = b"so far".to_vec();
+        assert_eq!(batch.row(0).unwrap().append_text(column, &mut out), !span.is_empty());
+        assert_eq!(out, format!("so far{}", &text[span]).into_bytes());
+    }
+}

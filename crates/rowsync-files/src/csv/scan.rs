@@ -93,8 +93,13 @@ impl Scan {
         let bytes = chunk.text.as_bytes();
         let (first, mut start, mut line) = (self.cells.len(), self.used, self.line);
         let (mut stray_quote, mut unspaced) = (false, false);
+        let most_cells = first.saturating_add(limits.columns);
         let end = loop {
             let mut end = marks.next();
+            while !dialect.spaced && bytes.get(end) == Some(&dialect.delimiter) && self.cells.len() < most_cells {
+                self.cells.push(start..end);
+                (start, end) = (end + 1, marks.next());
+            }
             if dialect.spaced && self.cells.len() > first {
                 if bytes.get(start) == Some(&b' ') {
                     start += 1;
@@ -125,7 +130,7 @@ impl Scan {
             if bytes.get(end) != Some(&dialect.delimiter) {
                 break end;
             }
-            if self.cells.len() - first > limits.columns {
+            if self.cells.len() > most_cells {
                 return Err(limits.too_many_columns(self.line));
             }
             start = end + 1;

@@ -97,9 +97,13 @@ fn batch(buffer: String, scan: &Scan, form: &Form, ragged: bool) -> Batch {
         let surplus = cells.get(width..).and_then(|beyond| beyond.iter().rposition(filled));
         match flaw(record, surplus, form, ragged) {
             Some(problem) => batch.end_rejected_row(record.line, problem),
+            None if !form.defused => {
+                batch.push_spans(cells);
+                batch.end_row(record.line);
+            }
             None => {
                 for span in cells.iter().take(width) {
-                    let mark = usize::from(form.defused && formula::is_defused(&batch.buffer()[span.clone()]));
+                    let mark = usize::from(formula::is_defused(&batch.buffer()[span.clone()]));
                     batch.push_span(span.start + mark..span.end);
                 }
                 batch.end_row(record.line);

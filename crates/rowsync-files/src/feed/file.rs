@@ -84,10 +84,11 @@ impl FeedFile {
         self.file.sync_data().and_then(|()| self.read(offset, most)).map_err(cannot("read", &self.path))
     }
 
-    pub fn append(&self, lines: &[u8]) -> Result<()> {
+    pub fn append(&self, block: &[Vec<u8>]) -> Result<()> {
         let mut file = &self.file;
-        let appended = file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(lines)).and_then(|()| file.sync_data());
-        appended.map_err(cannot("write", &self.path))
+        let appended =
+            file.seek(SeekFrom::End(0)).and_then(|_| block.iter().try_for_each(|lines| file.write_all(lines)));
+        appended.and_then(|()| file.sync_data()).map_err(cannot("write", &self.path))
     }
 }
 

@@ -20,7 +20,23 @@ impl Format {
         Self { labels: labels.collect(), key: layout.key.clone() }
     }
 
-    pub fn write(&self, change: &Change, out: &mut Vec<u8>) {
+    /// About how many bytes a line has besides its values.
+    pub fn overhead(&self) -> usize {
+        50 + self.labels.iter().map(|label| label.len() + 3).sum::<usize>()
+    }
+
+    /// The changes' lines, and a note of them.
+    pub fn lines(&self, changes: &[Change]) -> (Vec<u8>, Note) {
+        let (mut block, mut note) = (Vec::new(), Note::new(0));
+        for change in changes {
+            let start = block.len();
+            self.write(change, &mut block);
+            note.add(change, &block[start..]);
+        }
+        (block, note)
+    }
+
+    fn write(&self, change: &Change, out: &mut Vec<u8>) {
         out.extend_from_slice(OPENING);
         out.extend_from_slice(match change.op() {
             Op::Create => br#"create""#,
@@ -69,7 +85,12 @@ impl Note {
         Self { offset, length: 0, lines: Vec::new() }
     }
 
-    pub fn add(&mut self, change: &Change, line: &[u8]) {
+    pub fn extend(&mut self, next: Self) {
+        self.length += next.length;
+        self.lines.extend(next.lines);
+    }
+
+    fn add(&mut self, change: &Change, line: &[u8]) {
         let effect = match change.op() {
             Op::Delete => b'd',
             _ if change.is_new() => b'c',

@@ -14,8 +14,10 @@ use self::file::FeedFile;
 use self::lines::{Format, Note};
 use crate::disk::{Place, blocking};
 
-/// Lines are journaled, appended and synced in blocks of about this size.
-const BLOCK_BYTES: usize = 8 << 20;
+/// Lines are journaled, appended and synced in blocks. One has at most this many of the plan's chunks, and about this
+/// much besides their values.
+const BLOCK_CHUNKS: usize = 10;
+const BLOCK_OVERHEAD_BYTES: usize = 4 << 20;
 
 /// A file that grows by one line of JSON for each change, exactly once.
 ///
@@ -85,30 +87,39 @@ impl Target for Feed {
     }
 
     async fn write(&mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
-        let format = Format::new(plan.layout());
+        let format = Arc::new(Format::new(plan.layout()));
         let (file, mut offset) = self.lock().await?;
-        let (mut block, mut more) = (Vec::new(), true);
-        while more {
-            let mut note = Note::new(offset);
-            while more && block.len() < BLOCK_BYTES {
-                let changes = plan.next().await?;
-                more = changes.is_some();
-                for change in changes.iter().flatten() {
-                    let start = block.len();
-                    format.write(change, &mut block);
-                    note.add(change, &block[start..]);
-                }
+        // While one block is written, the next is spelled.
+        let mut ahead = next_block(plan, &format).await?;
+        while !ahead.is_empty() {
+            let (mut block, mut note) = (Vec::new(), Note::new(offset));
+            for spelling in ahead {
+                let (lines, more) = spelling.await?;
+                note.extend(more);
+                block.push(lines);
             }
-            if block.is_empty() {
-                break;
-            }
+            ahead = next_block(plan, &format).await?;
             journal.intend(&note.to_bytes()).await?;
             let file = Arc::clone(&file);
-            block = blocking(move || file.append(&block).map(|()| block)).await?;
+            blocking(move || file.append(&block)).await?;
             journal.settle(note.outcomes().collect()).await?;
             offset += note.length;
-            block.clear();
         }
         Ok(())
     }
+}
+
+/// Starts to spell the chunks of one block, each on a thread. There are none after the last.
+async fn next_block(
+    plan: &mut dyn Changes,
+    format: &Arc<Format>,
+) -> Result<Vec<impl Future<Output = Result<(Vec<u8>, Note)>> + use<>>> {
+    let (mut block, mut overhead) = (Vec::new(), 0);
+    while block.len() < BLOCK_CHUNKS && overhead < BLOCK_OVERHEAD_BYTES {
+        let Some(changes) = plan.next().await? else { break };
+        overhead += changes.len() * format.overhead();
+        let format = Arc::clone(format);
+        block.push(rowsync_core::blocking(move || format.lines(&changes)));
+    }
+    Ok(block)
 }
