@@ -38,6 +38,16 @@ impl Formula {
         Self { text: renumbered(&self.text, moved), row: self.row }
     }
 
+    /// Whether it works on other cells of its own row, as one that is filled down beside the data does.
+    pub fn reads_its_row(&self) -> bool {
+        let reads = std::cell::Cell::new(false);
+        renumbered(&self.text, |found| {
+            reads.set(reads.get() || (found.tab.is_none() && !found.absolute && found.number == self.row + 1));
+            found.number
+        });
+        reads.get()
+    }
+
     /// Whether it fills the rows below it by itself.
     pub fn is_array(&self) -> bool {
         self.text.to_ascii_uppercase().contains("ARRAYFORMULA(")

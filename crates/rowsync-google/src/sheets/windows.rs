@@ -31,7 +31,9 @@ pub(super) enum Also {
 /// A read of some rows of one tab.
 pub(super) struct Windows {
     document: Document,
-    mask: String,
+    also: Also,
+    /// Whether checkboxes' own values are read. Every cell of a dropdown then brings its whole list too.
+    reads_ticks: bool,
     rows: Range<usize>,
     step: usize,
     /// Rows already read, which must still be where they were.
@@ -48,21 +50,37 @@ pub(super) struct Windows {
 
 impl Windows {
     pub fn new(document: &Document, sheet: &Sheet, rows: Range<usize>, also: Also, window_cells: usize) -> Self {
-        let also = match also {
-            Also::Nothing => "",
-            Also::Formatted => ",formattedValue",
-            Also::Note => ",note",
-        };
-        let mask = format!(
-            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),merges,\
-             basicFilter.filterSpecs,data(startRow,rowData(values(userEnteredValue,effectiveValue,\
-             effectiveFormat.numberFormat,dataValidation.condition(type,values.userEnteredValue){also}))))"
-        );
         let tab = sheet.properties.clone();
         let step = (window_cells / tab.size.columns.max(1)).max(1);
         let half_replaced = sheet.half_replaced().next().is_some();
         let (document, probes, merges) = (document.clone(), Vec::new(), Vec::new());
-        Self { document, mask, rows, step, probes, started: false, tab, half_replaced, filtered: false, merges }
+        Self {
+            document,
+            also,
+            reads_ticks: false,
+            rows,
+            step,
+            probes,
+            started: false,
+            tab,
+            half_replaced,
+            filtered: false,
+            merges,
+        }
+    }
+
+    fn mask(&self) -> String {
+        let also = match self.also {
+            Also::Nothing => "",
+            Also::Formatted => ",formattedValue",
+            Also::Note => ",note",
+        };
+        let ticks = if self.reads_ticks { ",values.userEnteredValue" } else { "" };
+        format!(
+            "sheets(properties(sheetId,title,gridProperties),developerMetadata(metadataKey),merges,\
+             basicFilter.filterSpecs,data(startRow,rowData(values(userEnteredValue,effectiveValue,\
+             effectiveFormat.numberFormat,dataValidation.condition(type{ticks}){also}))))"
+        )
     }
 
     /// The next window's first row and its rows, without the empty ones at its end. A short window is not the last.
@@ -75,14 +93,22 @@ impl Windows {
         let spans = self.probes.iter().map(|(row, _)| *row..row + 1).chain(std::iter::once(start..end));
         let title = quoted(&self.tab.title);
         let ranges = spans.map(|span| format!("{title}!{}:{}", span.start + 1, span.end));
-        let request = ranges.fold(self.document.get(&self.mask), |request, range| request.query("ranges", range));
+        let request = ranges.fold(self.document.get(&self.mask()), |request, range| request.query("ranges", range));
         let Reply { sheets: [sheet] } = self.document.api.fetch(request).await?;
         if sheet.properties.sheet_id != self.tab.sheet_id {
             return Err(reshaped());
         }
         self.half_replaced = sheet.developer_metadata.iter().any(|entry| entry.key == HALF_REPLACED);
         (self.filtered, self.merges) = (!sheet.basic_filter.filter_specs.is_empty(), sheet.merges);
-        let mut blocks = blocking(|| sheet.data.into_iter().map(Block::rows).collect::<Vec<_>>()).await?;
+        let (mut blocks, has_odd_box) = blocking(|| {
+            let blocks: Vec<_> = sheet.data.into_iter().map(Block::rows).collect();
+            let has_odd_box = blocks.iter().flat_map(|(_, rows)| rows).flat_map(Row::cells).any(is_odd_box);
+            (blocks, has_odd_box)
+        })
+        .await?;
+        if has_odd_box && !std::mem::replace(&mut self.reads_ticks, true) {
+            return Box::pin(self.next()).await;
+        }
         let mut take = |first| blocks.iter().position(|(at, _)| *at == first).map(|at| blocks.swap_remove(at).1);
         let rows = take(start).unwrap_or_default();
         let mut moved = self.started && sheet.properties.size != self.tab.size;
@@ -316,4 +342,9 @@ impl<'de> Deserialize<'de> for Cell {
             noted: data.note.is_some(),
         })
     }
+}
+
+/// A checkbox that holds anything but `TRUE` or `FALSE` may have values of its own.
+fn is_odd_box(cell: &Cell) -> bool {
+    cell.ticks.is_some() && !matches!(cell.entered, Content::Bool(_) | Content::Formula(_))
 }

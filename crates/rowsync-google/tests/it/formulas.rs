@@ -110,3 +110,25 @@ async fn a_row_whose_key_is_a_formula_is_updated_beside_a_delete() {
     rig.sync(&rig.mirror(), "a,1 / b,2").await;
     assert_eq!(rig.shown(), "id,n / a,1 / b,2");
 }
+
+#[tokio::test]
+async fn rows_whose_keys_are_formulas_are_not_taken_for_each_other() {
+    let rig = Rig::new("id,n", "id,n,note").await;
+    rig.book.add_tab("Raw", [["a"], ["b"], ["c"]]);
+    rig.tab.type_in("A2", "=Raw!A1").fill_down("A2:A4");
+    rig.sync(&rig.mirror(), "x,9").await;
+    let tab = rig.tab.clone();
+    rig.emulator.clear_script();
+    rig.emulator.after(When::read().nth(2), move |_| _ = tab.set("C2", "mine"));
+    rig.sync(&rig.mirror(), "a,1 / b,2 / c,3").await;
+    assert_eq!(rig.shown(), "id,n,note / a,1,mine / b,2 / c,3");
+}
+
+#[tokio::test]
+async fn a_first_load_leaves_formulas_in_mapped_columns_as_they_are() {
+    let rig = Rig::new("id", "id").await;
+    rig.book.add_tab("Raw", [["a"], ["b"]]);
+    rig.tab.type_in("A2", "=Raw!A1").fill_down("A2:A3");
+    rig.sync(&rig.job().append(), "x / y").await;
+    assert_eq!(rig.shown(), "id / x / y / a / b");
+}

@@ -94,10 +94,10 @@ async fn an_error_in_a_mapped_cell_rejects_its_row_and_is_never_synced() {
 }
 
 #[tokio::test]
-async fn unticked_checkboxes_and_formulas_that_show_nothing_are_no_rows() {
-    let rig = Rig::new("", "id,done,again / a").await;
-    rig.tab.add_checkboxes("B2:B50").type_in("C2", "=A2&\"\"").fill_down("C2:C50");
-    assert_eq!(read(&rig, rig.reader()).await.unwrap(), "id,done,again / a,false,a");
+async fn checkboxes_and_formulas_below_the_data_are_no_rows() {
+    let rig = Rig::new("", "id,done,twice / a").await;
+    rig.tab.add_checkboxes("B2:B50").type_in("C2", "=A2&\"!\"").fill_down("C2:C50");
+    assert_eq!(read(&rig, rig.reader()).await.unwrap(), "id,done,twice / a,false,a!");
 }
 
 #[tokio::test]

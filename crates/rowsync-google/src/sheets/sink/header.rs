@@ -6,7 +6,7 @@ use rowsync_core::{Error, Result};
 
 use super::edits::Edits;
 use super::moves::print;
-use super::requests::{Lacks, Requests};
+use super::requests::Requests;
 use super::table::Table;
 use crate::sheets::cell::Row;
 
@@ -52,10 +52,8 @@ pub(super) fn is_record(row: &Row, before: &Table, applied: &Edits) -> bool {
 }
 
 /// The requests that put the header of `before` back below this row.
-pub(super) fn put_back(before: &Table, now: &Table, above: usize) -> Requests {
-    let top = Table::new(now.tab.clone(), above, Vec::new());
-    let edits = Edits { adds: vec![before.row(before.header)], ..Edits::default() };
-    Requests::new(&top, Lacks::Nothing, &edits.ready_for(&top))
+pub(super) fn put_back(before: &Table, above: usize) -> Requests {
+    Requests::insert_row(before.tab.sheet_id, above + 1, &before.row(before.header))
 }
 
 /// The batch's new rows that went in above the header.

@@ -4,7 +4,6 @@
 //! the marker shows whether the batch landed, and whoever creates it first shuts out every other copy of that batch.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use rowsync_core::sink::{Action, Journal, WriteSpec};
 use rowsync_core::{Error, Result};
@@ -183,8 +182,8 @@ impl Markers {
 
     /// The markers that have served, and those that must make room.
     ///
-    /// Another job may have yet to look for its own. So those go only to make room: the oldest of the owner that has
-    /// most, and last of all any that may still shut a batch out.
+    /// Another job may have yet to look for its own. So those go only to make room: the oldest first, and
+    /// last of all any that may still shut a batch out.
     fn stale(&self) -> Vec<u32> {
         let now = self.document.api.context.now().unix_seconds();
         let is_old = |found: &Found<'_>| found.at < now - WEEK;
@@ -193,11 +192,7 @@ impl Markers {
         let (served, mut others): (Vec<_>, Vec<_>) =
             self.known.iter().rev().filter_map(Found::of).partition(has_served);
         others.sort_by_key(|found| (found.state == LANDED || is_old(found), Reverse(found.at)));
-        let mut counts = HashMap::<_, usize>::new();
-        let mut rank = |owner| *counts.entry(owner).and_modify(|count| *count += 1).or_default();
-        let mut ranked: Vec<_> = others.iter().map(|found| (rank(found.owner), found.id)).collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        served.iter().map(|found| found.id).chain(ranked.iter().skip(MOST_MARKERS).map(|(_, id)| *id)).collect()
+        served.iter().chain(others.iter().skip(MOST_MARKERS)).map(|found| found.id).collect()
     }
 
     fn entry(&self, marker: &Marker, state: &str) -> Metadata {

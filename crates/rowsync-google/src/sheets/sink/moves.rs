@@ -47,6 +47,8 @@ impl Moves {
             free = alike.into_values().flatten().collect();
             free.sort_unstable();
         };
+        // Contents leave formulas out, so rows whose keys are computed can look alike.
+        pair(&every, &key, |row, key| key_of(row, key).filter(|_| key.iter().any(|at| row.get(*at).is_computed())));
         pair(&every, &all, |row, columns| Some(fingerprint(columns.iter().map(|at| row.get(*at).typed()))));
         pair(&every, &all, outline);
         pair(&every, &key, key_of);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::edits::{Edits, Set};
 use super::table::Table;
 use crate::sheets::book::Size;
-use crate::sheets::cell::{Cell, Content, Format};
+use crate::sheets::cell::{Cell, Content, Format, Row};
 
 const VALUE: &str = "userEnteredValue";
 const FORMAT: &str = "userEnteredFormat.numberFormat";
@@ -87,6 +87,14 @@ impl Requests {
         }
     }
 
+    /// Inserts one row of values.
+    pub fn insert_row(sheet: u32, at: usize, row: &Row) -> Self {
+        let mut requests = Self { sheet, json: String::new(), count: 0 };
+        requests.insert_rows(at..at + 1);
+        requests.cells((at, 0), VALUE, [row.cells().iter().map(|cell| (&cell.entered, None))]);
+        requests
+    }
+
     /// Inserts the new rows. A format that all of them need is set on the first, and the others inherit it.
     fn insert(&mut self, table: &Table, edits: &Edits) {
         let Some(first) = edits.adds.first() else { return };
@@ -115,6 +123,9 @@ impl Requests {
         let row = |at: usize| json!({"sheetId": sheet, "startRowIndex": at, "endRowIndex": at + 1});
         if end > table.header + 1 {
             self.insert_rows(end..end + 1);
+        } else if table.mapped.iter().any(|column| table.cell(end, *column).is_computed()) {
+            // A copy would change what those formulas refer to.
+            self.push(&json!({"insertDimension": {"range": self.rows(end..end + 1), "inheritFromBefore": false}}));
         } else if end < table.tab.size.rows {
             // An insert right below the header would push a range such as `B2:B` off the data. So that row stays, and
             // whatever it holds by now goes to a new row below it.

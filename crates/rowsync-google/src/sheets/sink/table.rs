@@ -77,7 +77,8 @@ impl Table {
     /// Where new rows go. An array formula in the first row must stay above the rows that it fills.
     pub fn end(&self) -> usize {
         let first = self.header + 1;
-        let stays = || self.row(first).cells().iter().any(holds_array) || (self.pinned && first < self.tab.size.rows);
+        let has_array = |row: usize| self.row(row).cells().iter().any(holds_array);
+        let stays = || has_array(first) || ((self.pinned || has_array(self.header)) && first < self.tab.size.rows);
         // A key's formula that is filled down past the data shows the same in all those rows, such as `0` or `-`.
         let mut lowest = self.records().rev().map_while(|(_, row)| self.shown_key(row).filter(|_| !row.is_real()));
         let filler = lowest.next().filter(|key| lowest.next().as_ref() == Some(key));

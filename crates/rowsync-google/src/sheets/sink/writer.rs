@@ -241,7 +241,7 @@ impl Writer {
                 }
                 Header::DeletedBelow(_) if is_put_back => {}
                 Header::DeletedBelow(row) => {
-                    self.markers.send_aside(&header::put_back(&self.table, &now, row), journal).await?;
+                    self.markers.send_aside(&header::put_back(&self.table, row), journal).await?;
                 }
             }
         }

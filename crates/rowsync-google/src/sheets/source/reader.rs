@@ -186,13 +186,16 @@ impl Table {
         batch
     }
 
-    /// Whether it shows a value. Unticked checkboxes are none, as Sheets fills those in by itself.
+    /// Whether it shows a value of its own. Unticked checkboxes come with the row, and so do formulas that work on it.
     fn is_record(&self, row: &Row) -> bool {
-        let shows = |cell: &Cell| {
-            (self.values == Values::Formula && cell.entered.is_formula())
-                || !(cell.unticked || cell.content().is_ok_and(Content::is_blank))
+        let shows = |cell: &Cell| match &cell.entered {
+            Content::Formula(formula) if formula.reads_its_row() && !formula.is_array() => false,
+            Content::Formula(_) if self.values == Values::Formula => true,
+            _ => !(cell.unticked || cell.content().is_ok_and(Content::is_blank)),
         };
-        self.span.clone().map(|column| row.get(column)).any(shows)
+        // A named range can be the formulas beside the data.
+        let is_beside_data = || row.is_real() && self.span.clone().any(|column| row.get(column).entered.is_formula());
+        self.span.clone().any(|column| shows(row.get(column))) || is_beside_data()
     }
 
     fn value<'a>(&self, cell: &'a Cell, field: &Field) -> Result<Value<'a>, Problem> {
