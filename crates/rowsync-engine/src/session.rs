@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::mem;
 
 use rowsync_core::sink::{Action, Target, WriteSpec};
-use rowsync_core::{Context, Error, Result};
+use rowsync_core::{Context, Error, Result, blocking};
 use rowsync_plan::{Binding, History, Plan, RunRecord, State, Status};
 use tracing::Instrument;
 
@@ -172,7 +172,11 @@ impl<'p> Session<'p> {
             plan.state_mut().record(record);
             Ok(remember(plan))
         };
-        journal.commit(finish).await
+        let finished = journal.commit(finish).await;
+        // Freeing a large state and its temporary files takes a while, and nothing has to wait for it.
+        drop(journal);
+        drop(blocking(move || drop(plan)));
+        finished
     }
 
     /// Records a run that did not reach the end of its plan, gives up the lease, and completes the report.

@@ -20,11 +20,6 @@ impl Format {
         Self { labels: labels.collect(), key: layout.key.clone() }
     }
 
-    /// About how many bytes a line has besides its values.
-    pub fn overhead(&self) -> usize {
-        50 + self.labels.iter().map(|label| label.len() + 3).sum::<usize>()
-    }
-
     /// The changes' lines, and a note of them.
     pub fn lines(&self, changes: &[Change]) -> (Vec<u8>, Note) {
         let (mut block, mut note) = (Vec::new(), Note::new(0));

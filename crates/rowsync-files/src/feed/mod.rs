@@ -3,6 +3,7 @@
 mod file;
 mod lines;
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,10 +15,10 @@ use self::file::FeedFile;
 use self::lines::{Format, Note};
 use crate::disk::{Place, blocking};
 
-/// Lines are journaled, appended and synced in blocks. One has at most this many of the plan's chunks, and about this
-/// much besides their values.
-const BLOCK_CHUNKS: usize = 10;
-const BLOCK_OVERHEAD_BYTES: usize = 4 << 20;
+/// Lines are journaled, appended and synced in blocks of about this size.
+const BLOCK_BYTES: u64 = 8 << 20;
+/// How many of the plan's chunks are being spelled at once, each on a blocking thread.
+const CHUNKS_AHEAD: usize = 6;
 
 /// A file that grows by one line of JSON for each change, exactly once.
 ///
@@ -89,37 +90,28 @@ impl Target for Feed {
     async fn write(&mut self, plan: &mut dyn Changes, journal: &mut dyn Journal) -> Result<()> {
         let format = Arc::new(Format::new(plan.layout()));
         let (file, mut offset) = self.lock().await?;
-        // While one block is written, the next is spelled.
-        let mut ahead = next_block(plan, &format).await?;
-        while !ahead.is_empty() {
+        let (mut ahead, mut more) = (VecDeque::new(), true);
+        loop {
             let (mut block, mut note) = (Vec::new(), Note::new(offset));
-            for spelling in ahead {
-                let (lines, more) = spelling.await?;
-                note.extend(more);
+            while note.length < BLOCK_BYTES {
+                while more && ahead.len() < CHUNKS_AHEAD {
+                    let (changes, format) = (plan.next().await?, Arc::clone(&format));
+                    more = changes.is_some();
+                    ahead.extend(changes.map(|changes| rowsync_core::blocking(move || format.lines(&changes))));
+                }
+                let Some(spelling) = ahead.pop_front() else { break };
+                let (lines, noted) = spelling.await?;
+                note.extend(noted);
                 block.push(lines);
             }
-            ahead = next_block(plan, &format).await?;
+            if note.length == 0 {
+                return Ok(());
+            }
             journal.intend(&note.to_bytes()).await?;
             let file = Arc::clone(&file);
             blocking(move || file.append(&block)).await?;
             journal.settle(note.outcomes().collect()).await?;
             offset += note.length;
         }
-        Ok(())
     }
-}
-
-/// Starts to spell the chunks of one block, each on a thread. There are none after the last.
-async fn next_block(
-    plan: &mut dyn Changes,
-    format: &Arc<Format>,
-) -> Result<Vec<impl Future<Output = Result<(Vec<u8>, Note)>> + use<>>> {
-    let (mut block, mut overhead) = (Vec::new(), 0);
-    while block.len() < BLOCK_CHUNKS && overhead < BLOCK_OVERHEAD_BYTES {
-        let Some(changes) = plan.next().await? else { break };
-        overhead += changes.len() * format.overhead();
-        let format = Arc::clone(format);
-        block.push(rowsync_core::blocking(move || format.lines(&changes)));
-    }
-    Ok(block)
 }

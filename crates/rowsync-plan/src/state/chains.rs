@@ -33,11 +33,12 @@ impl Chains {
     /// Adds the next slots, and passes over those without a hash.
     #[inline]
     pub fn extend(&mut self, hashes: impl Iterator<Item = Option<u32>>) {
-        let (first, slots) = (&mut self.first, self.next.len() as Slot..);
-        self.next.extend(hashes.zip(slots).map(|(hash, slot)| {
-            let buckets = first.len();
-            hash.map_or(slot, |hash| std::mem::replace(&mut first[bucket(hash, buckets)], slot))
-        }));
+        let (start, buckets) = (self.next.len(), self.first.len());
+        // With the buckets worked out beforehand, the loop is short enough for many of its cache misses to overlap.
+        self.next.extend(hashes.map(|hash| hash.map_or(END, |hash| bucket(hash, buckets) as Slot)));
+        for (next, slot) in self.next[start..].iter_mut().zip(start as Slot..) {
+            *next = self.first.get_mut(*next as usize).map_or(slot, |first| std::mem::replace(first, slot));
+        }
     }
 
     /// Whether the slot was added.
