@@ -4,7 +4,7 @@ use rowsync_core::sink::{Action, Field, Target};
 use rowsync_core::source::{Delivery, ReadRequest};
 use rowsync_core::{Error, Result, Schema};
 use rowsync_expr::Transform;
-use rowsync_plan::{Age, Binding, Draft, Plan, Spec, State, Status};
+use rowsync_plan::{Age, Binding, Draft, Held, History, Plan, Spec, State, Status};
 use tracing::Instrument;
 
 use crate::automapping::nothing_in_common;
@@ -13,7 +13,7 @@ use crate::session::Session;
 use crate::{Event, Failure, OnBadRow, Pipeline, Report, RunOptions};
 
 /// How many runs try the rows of one delivery that the target refuses, before later deliveries go ahead.
-const DELIVERY_TRIES: usize = 3;
+const DELIVERY_TRIES: u32 = 3;
 
 impl Pipeline {
     /// Brings the target in step with the source.
@@ -129,7 +129,9 @@ impl Session<'_> {
         request.cursor = state.history().cursor.clone();
         request.every_delivery = pipeline.takes_every_delivery(action);
         let reading = pipeline.input.open(&request).await?;
-        lookups.ages.extend(pipeline.input.age("the source".into(), &reading.delivery, now)?);
+        let age = pipeline.input.age("the source".into(), &reading.delivery, now)?;
+        // A delivery that grows old while it is tried again was fresh when it came.
+        lookups.ages.extend(age.filter(|_| tries(state.history(), &reading.delivery) == 0));
 
         let pairs_anew = state.history().automap.is_none() || options.remap || self.report.dry_run;
         if target.is_none() && pipeline.automaps() && pairs_anew {
@@ -187,7 +189,7 @@ impl Session<'_> {
     /// Makes the plan, puts it to the guards, and carries it out. Says whether the job is done with this delivery.
     async fn apply(&mut self, snapshot: Snapshot) -> Result<bool> {
         let Snapshot { draft, spec, delivery, ages, bound, .. } = snapshot;
-        let past_runs = draft.history().runs.clone();
+        let tries = tries(draft.history(), &delivery) + 1;
         let (mut target, fields) = bound.unzip();
         let fields = fields.unwrap_or_else(|| spec.untyped_fields());
         let mut plan = self.resolve(draft, target.as_mut(), fields).instrument(tracing::debug_span!("compare")).await?;
@@ -223,14 +225,15 @@ impl Session<'_> {
         }
 
         // A refusal may pass, and no later delivery would bring the row again.
-        let tries =
-            past_runs.iter().filter(|run| run.status == Status::Partial && run.plan == self.report.plan).count();
         let action = spec.layout().action;
-        let waits = action.is_keyed() && self.pipeline.takes_every_delivery(action) && tries + 1 < DELIVERY_TRIES;
+        let waits = action.is_keyed() && self.pipeline.takes_every_delivery(action) && tries < DELIVERY_TRIES;
         let remember = move |plan: &mut Plan| {
-            let is_done = !waits || plan.has_landed();
+            let (is_done, signature) = (!waits || plan.has_landed(), plan.signature().clone());
+            let history = plan.state_mut().history_mut();
             if is_done {
-                plan.state_mut().history_mut().cursor = delivery.cursor;
+                (history.cursor, history.held) = (delivery.cursor, None);
+            } else {
+                history.held = delivery.cursor.map(|cursor| Held { cursor, tries, signature });
             }
             is_done
         };
@@ -252,4 +255,9 @@ impl Session<'_> {
         })
         .await
     }
+}
+
+/// How many runs have ended with rows of this delivery refused.
+fn tries(history: &History, delivery: &Delivery) -> u32 {
+    history.held.as_ref().filter(|held| delivery.cursor.as_ref() == Some(&held.cursor)).map_or(0, |held| held.tries)
 }

@@ -26,6 +26,6 @@ pub use recall::Recall;
 pub use signature::Signature;
 pub use spec::{Removal, Spec};
 pub use spool::Spool;
-pub use state::{Binding, Commit, History, RunRecord, State, Status, Undoable};
+pub use state::{Binding, Commit, Held, History, RunRecord, State, Status, Undoable};
 pub use steps::{CellDiff, RowDiff, Steps};
 pub use undo::Undo;

@@ -154,6 +154,10 @@ impl Plan {
         if self.is_undo {
             let undone = head.history.undoable.last().filter(|_| self.steps.layout.action == Action::AppendAll);
             head.history.signature = undone.and_then(|run| run.previous.clone());
+            // Or the Undone guard would stop every run at that delivery.
+            if let Some(held) = head.history.held.take_if(|held| held.signature == self.signature) {
+                head.history.cursor = Some(held.cursor);
+            }
             head.history.approvals.clear();
             head.approved = None;
             return push_bounded(&mut head.undone, self.signature.clone(), UNDOABLE_KEPT);

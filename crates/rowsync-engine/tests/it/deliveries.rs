@@ -1,6 +1,7 @@
 //! Sources that have several exports waiting, and targets that turn out to be others.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rowsync_core::sink::{Changes, Description, Field, Journal, Layout, LiveRows, Profile, Select, Target, WriteSpec};
 use rowsync_core::source::{ReadRequest, Reading};
@@ -49,17 +50,34 @@ async fn of_two_waiting_exports_a_full_job_takes_the_newer_and_the_others_both()
 #[tokio::test]
 async fn later_deliveries_wait_for_refused_rows_but_not_for_ever() {
     for (refusals, rows) in [(2, "1 / 2"), (3, "2")] {
-        let (world, mailbox) = (World::new("Id"), Mailbox::default());
-        let pipeline = world.pipeline_from(Input::new(mailbox.clone()).partial(true)).upsert_by("Id");
+        let (world, mailbox) = (World::new("Id,At"), Mailbox::default());
+        let mapping = Mapping::new().field("Id", "[Id]").field("At", "[Id] & now()");
+        let pipeline = world.pipeline_from(Input::new(mailbox.clone()).partial(true)).mapping(mapping).upsert_by("Id");
         mailbox.0.lock().unwrap().extend(["Id / 1", "Id / 2"]);
         *world.refusal.lock().unwrap() = Some(Refusal::EveryRow);
         for _ in 0..refusals {
             assert!(run(&pipeline, Partial).await.notes.contains_key("deliveries"));
+            world.clock.advance(Duration::from_secs(60));
         }
         *world.refusal.lock().unwrap() = None;
         run(&pipeline, Synced).await;
-        world.holds(rows);
+        assert_eq!(world.sink.text().iter().map(|row| row[0].as_str()).collect::<Vec<_>>().join(" / "), rows);
     }
+}
+
+#[tokio::test]
+async fn undoing_a_delivery_that_waits_lets_the_next_one_through() {
+    let (world, mailbox) = (World::new("Id"), Mailbox::default());
+    let pipeline = world.pipeline_from(Input::new(mailbox.clone()).partial(true)).upsert_by("Id");
+    mailbox.0.lock().unwrap().extend(["Id / 1 / 2", "Id / 3"]);
+    *world.refusal.lock().unwrap() = Some(Refusal::Request);
+    run(&pipeline, Failed).await;
+    *world.refusal.lock().unwrap() = Some(Refusal::EveryRow);
+    run(&pipeline, Partial).await;
+    *world.refusal.lock().unwrap() = None;
+    pipeline.undo_last().await.unwrap();
+    run(&pipeline, Synced).await;
+    world.holds("3");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use rowsync_engine::Status::{Failed, Partial, Synced, Unchanged};
 use rowsync_engine::{OnBadRow, Report};
 use serde_json::json;
 
-use crate::world::{Refusal, World, counts, run};
+use crate::world::{Refusal, World, counts, many, plain, run};
 
 fn amounts() -> World {
     World::with_sink(MemorySink::with_fields(vec![Field::new("Id", None), Field::new("Amount", Some(Kind::Number))]))
@@ -102,4 +102,13 @@ async fn rows_of_an_append_that_the_target_refuses_are_not_promised_again() {
     *world.refusal.lock().unwrap() = Some(Refusal::EveryRow);
     let report = world.sync(&world.pipeline().append(), "Id / 1", Partial).await;
     assert!(report.message.ends_with("With no key, they are not sent again."), "{report}");
+}
+
+#[tokio::test]
+async fn a_job_whose_rows_are_all_rejected_goes_on_saying_why() {
+    let world = World::new("Id,Name");
+    let pipeline = world.pipeline().upsert_by("Id");
+    for _ in 0..2 {
+        assert_eq!(world.sync(&pipeline, &many(40, |id| plain(id % 20)), Partial).await.rows.rejected, 40);
+    }
 }

@@ -22,7 +22,7 @@ impl Draft {
     pub(super) fn sample(&self) -> Vec<Slot> {
         let ledger = &self.state.ledger;
         let is_text = matches!(self.spec.key_rules[..], [KeyRule::Exact | KeyRule::IgnoreCase]);
-        let adds = self.spec.profile.reads && self.spec.action != Action::Update;
+        let adds = self.has_rows && self.spec.profile.reads && self.spec.action != Action::Update;
         if !is_text || !adds || (0..ledger.len()).any(|slot| ledger.flags(slot).any(Flags::KNOWN)) {
             return Vec::new();
         }

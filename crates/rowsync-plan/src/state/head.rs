@@ -147,6 +147,8 @@ pub struct History {
     pub signature: Option<Signature>,
     /// The source's name for the last delivery that was synced.
     pub cursor: Option<String>,
+    /// The delivery after that one, while later ones wait for the rows of it that the target refused.
+    pub held: Option<Held>,
     /// Each join's match rate in the last run, from 0 to 1.
     pub match_rates: BTreeMap<String, f64>,
     /// Rows and removals that the next run has to look at again.
@@ -161,6 +163,17 @@ pub struct History {
     pub undoable: Vec<Undoable>,
     /// The last runs, oldest first.
     pub runs: Vec<RunRecord>,
+}
+
+/// A delivery that is to be tried again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Held {
+    /// The source's name for it.
+    pub cursor: String,
+    /// How many runs have tried it.
+    pub tries: u32,
+    /// Its snapshot in the last of them.
+    pub signature: Signature,
 }
 
 /// An append without a key that has begun and not ended.

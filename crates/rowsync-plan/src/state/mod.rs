@@ -13,7 +13,7 @@ use std::{fmt, mem};
 pub(crate) use chains::Chains;
 pub(crate) use frame::Part;
 pub(crate) use head::{Appending, Approved, Head};
-pub use head::{Binding, History, RunRecord, Status, Undoable};
+pub use head::{Binding, Held, History, RunRecord, Status, Undoable};
 pub(crate) use ledger::{Flags, Ledger, Slot, Trace, TraceKind};
 use rowsync_core::sink::ChangeId;
 use rowsync_core::store::Blob;

@@ -52,11 +52,15 @@ pub(crate) async fn read(
     Ok(rows)
 }
 
-/// The ids of the records that have each of these keys.
-pub(crate) async fn ids_by_key(api: &Api, binding: &Binding, keys: &[Key]) -> Result<HashMap<Key, Vec<String>>> {
+/// The ids of the records that have each key.
+pub(crate) type Ids = HashMap<Key, Vec<String>>;
+
+/// The ids of these keys, and whether it took a scan, which gives those of all other keys too.
+pub(crate) async fn ids_by_key(api: &Api, binding: &Binding, keys: &[Key]) -> Result<(Ids, bool)> {
     let fields = format!("Id,{}", binding.key_column().info.name);
     let mut pages = Pages::by_key(api, binding, &fields, Select::Keys(keys)).await?;
-    let mut found: HashMap<Key, Vec<String>> = HashMap::new();
+    pages.only = None;
+    let mut found = Ids::new();
     while let Some(batch) = pages.next(api).await? {
         for record in pages.records(binding, &batch)? {
             let Some(key) = key_of(binding, &record)? else { continue };
@@ -66,7 +70,7 @@ pub(crate) async fn ids_by_key(api: &Api, binding: &Binding, keys: &[Key]) -> Re
             }
         }
     }
-    Ok(found)
+    Ok((found, pages.scans))
 }
 
 fn key_of(binding: &Binding, record: &Record<'_>) -> Result<Option<Key>> {
@@ -111,14 +115,19 @@ struct Pages {
     ready: Vec<Page>,
     /// The keys to keep, of a scan that could bring any number of others.
     only: Option<HashSet<Key>>,
+    /// Whether it reads every record that has a key.
+    scans: bool,
 }
 
 impl Pages {
     async fn by_key(api: &Api, binding: &Binding, fields: &str, select: Select<'_>) -> Result<Self> {
         let (object, key) = (&binding.object, &binding.key_column().field);
         let keyed = format!("FROM {object} WHERE {} != null", key.name);
-        let scan =
-            Self { paths: [query_path(api, "query", &format!("SELECT {fields} {keyed}"))].into(), ..Self::default() };
+        let scan = Self {
+            paths: [query_path(api, "query", &format!("SELECT {fields} {keyed}"))].into(),
+            scans: true,
+            ..Self::default()
+        };
         let Select::Keys(keys) = select else { return Ok(scan) };
         let head = format!("SELECT {fields} FROM {object} WHERE {}", key.name);
         let (lists_api, field, keys) = (api.clone(), key.clone(), keys.to_vec());
@@ -145,7 +154,7 @@ impl Pages {
         if count.is_some_and(|count| count.total_size < break_even as u64) {
             return Ok(scan);
         }
-        Ok(Self { paths, ready: replies.iter().map(Page::of).collect::<Result<_>>()?, only: None })
+        Ok(Self { paths, ready: replies.iter().map(Page::of).collect::<Result<_>>()?, ..Self::default() })
     }
 
     /// The records of these pages that are to be kept.

@@ -5,7 +5,7 @@ mod page;
 mod select;
 mod source;
 
-pub(crate) use live::{ids_by_key, read};
+pub(crate) use live::{Ids, ids_by_key, read};
 #[cfg(test)]
 pub(crate) use page::Page;
 pub use source::SalesforceSource;

@@ -7,7 +7,7 @@ mod request;
 mod rest;
 mod row;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 pub(crate) use fate::{Fate, RowError, RowResult, exceeds_governor_limit};
@@ -106,6 +106,8 @@ pub(crate) struct Writer<'a> {
     binding: &'a Arc<Binding>,
     rest: Rest<'a>,
     bulk: Bulk<'a>,
+    /// What a scan of the object's keys found. A plan has each key once, so it holds for later windows.
+    scanned: Option<Arc<query::Ids>>,
 }
 
 impl<'a> Writer<'a> {
@@ -116,6 +118,7 @@ impl<'a> Writer<'a> {
             binding,
             rest: Rest::new(api, settings, binding),
             bulk: Bulk::new(api, settings, binding),
+            scanned: None,
         }
     }
 
@@ -161,14 +164,18 @@ impl<'a> Writer<'a> {
 
     /// An upsert may respect the case of a key that is not unique, and add `abc` beside `ABC`. A query never does, so
     /// such rows are looked up, and those that are there are updated by their ids.
-    async fn match_loose_keys(&self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<Row>> {
+    async fn match_loose_keys(&mut self, rows: Vec<Row>, journal: &mut dyn Journal) -> Result<Vec<Row>> {
         let key = &self.binding.key_column().info;
         if key.unique || key.field_type != FieldType::Text {
             return Ok(rows);
         }
         let keyed = |binding: &Binding| (rows.iter().filter_map(|row| loose_key(binding, row)).collect(), rows);
         let (keys, rows): (Vec<Key>, _) = self.compute(keyed).await?;
-        let found = query::ids_by_key(self.api, self.binding, &keys).await?;
+        let (found, is_whole) = match self.scanned.take() {
+            Some(all) => (all, true),
+            None => query::ids_by_key(self.api, self.binding, &keys).await.map(|(ids, all)| (Arc::new(ids), all))?,
+        };
+        self.scanned = is_whole.then(|| Arc::clone(&found));
         let (rows, ambiguous) = self.compute(move |binding| aim_at_found(binding, rows, &found)).await?;
         if !ambiguous.is_empty() {
             journal.settle(ambiguous).await?;
@@ -203,7 +210,7 @@ fn loose_key(binding: &Binding, row: &Row) -> Option<Key> {
 }
 
 /// Makes an update of each row whose key one record has, and rejects those whose key several have.
-fn aim_at_found(binding: &Binding, mut rows: Vec<Row>, found: &HashMap<Key, Vec<String>>) -> (Vec<Row>, Outcomes) {
+fn aim_at_found(binding: &Binding, mut rows: Vec<Row>, found: &query::Ids) -> (Vec<Row>, Outcomes) {
     let mut ambiguous = Outcomes::new();
     rows.retain_mut(|row| {
         match loose_key(binding, row).and_then(|key| found.get(&key)).map(Vec::as_slice) {

@@ -73,3 +73,12 @@ async fn a_plan_foretells_each_transports_writes() {
         assert_eq!(rig.run(&rig.job()).await.requests, 1 + requests);
     }
 }
+
+#[tokio::test]
+async fn keys_that_need_a_scan_take_one_however_many_windows_they_fill() {
+    let rig = Rig::of("Vendor_Record__c", "Code__c,Name", Transport::Composite).await;
+    rig.sf().add_field("Vendor_Record__c", rowsync_emulator::salesforce::Field::text("Code__c", 9).external_id());
+    rig.export_rows((0..19_000).map(|number| format!("é{number},Name")));
+    let report = rig.run(&rig.job()).await;
+    assert_eq!((report.rows.created, report.requests), (19_000, 2 + 19));
+}

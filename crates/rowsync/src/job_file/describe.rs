@@ -73,7 +73,16 @@ pub(super) fn field_type(field: &Field) -> String {
         (Some(length), ..) if field.kind == Some(Kind::Text) => format!("({length})"),
         _ => String::new(),
     };
-    format!("{}{size}{}", field.kind.map_or("any".into(), spelled), if field.required { ", required" } else { "" })
+    format!(
+        "{}{size}{}",
+        stored_kind(field).map_or("any".into(), spelled),
+        if field.required { ", required" } else { "" }
+    )
+}
+
+/// The type that a field stores. One that reads text for itself, as a percent field does, shows it by its precision.
+pub(super) fn stored_kind(field: &Field) -> Option<Kind> {
+    field.kind.or(field.precision.map(|_| Kind::Number))
 }
 
 /// A setting as a job file spells it.

@@ -53,12 +53,12 @@ impl Host {
         }
     }
 
-    /// Keeps every job's state in this folder. Each job file must then have a `name`.
+    /// Keeps every job's state in this folder. Jobs are told apart there by their names.
     pub fn state_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { state: State::Folder(folder.into()), ..self }
     }
 
-    /// Keeps every job's state in this store. Each job file must then have a `name`.
+    /// Keeps every job's state in this store. Jobs are told apart there by their names.
     ///
     /// With [`Self::emulator`], give a store that real runs do not use.
     pub fn state(self, store: impl StateStore + 'static) -> Self {

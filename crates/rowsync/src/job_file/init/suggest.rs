@@ -7,7 +7,7 @@ use rowsync_expr::{Automap, Mapping, automap, column_ref};
 use super::ends::quoted;
 use super::sample::{Choice, Key, Sample};
 use super::{Draft, Init, InitSource, InitTarget};
-use crate::job_file::describe::{field_type, spelled};
+use crate::job_file::describe::{field_type, spelled, stored_kind};
 use crate::job_file::parse::is_reserved;
 
 /// What is known of the target.
@@ -172,7 +172,7 @@ const UNATTENDED: &str = r#"
 /// A column's expression, and the type that it ends up as. A field with a type converts by itself.
 fn value(sample: &Sample, at: usize, field: Option<&Field>, is_key: bool) -> (String, Option<Kind>) {
     let column = column_ref(&sample.columns[at].name);
-    match field.and_then(|field| field.kind) {
+    match field.and_then(stored_kind) {
         Some(kind) => (column, Some(kind)),
         None => match sample.kind(at).filter(|_| !is_key) {
             Some(Kind::Number) => (format!("number({column})"), Some(Kind::Number)),

@@ -28,8 +28,8 @@ use crate::Schedule;
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields, title = "rowsync job file")]
 pub(super) struct Keys {
-    /// The name under which the job's state is kept. The default is the file's name without its ending. It is
-    /// required where jobs keep their state in one place, as with `--state`.
+    /// The name under which the job's state is kept. The default is the file's name without its ending. Jobs
+    /// that keep their state in one place, as with `--state`, need different names.
     pub name: Option<String>,
     /// A job file to run first. This job does not run if that one fails or is blocked.
     pub needs: Option<PathBuf>,
