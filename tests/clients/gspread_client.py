@@ -23,9 +23,7 @@ class ToEmulator(requests.adapters.HTTPAdapter):
 
     def send(self, request, **options):
         parts = urlsplit(request.url)
-        request.url = parts._replace(
-            scheme=self.base.scheme, netloc=self.base.netloc
-        ).geturl()
+        request.url = parts._replace(scheme=self.base.scheme, netloc=self.base.netloc).geturl()
         return super().send(request, **options)
 
 

@@ -59,9 +59,7 @@ def upsert_accounts(org):
     ]
     nameless = {"Vendor_ID__c": "PY-3", "Name": ""}
     accounts = org.bulk2.Account
-    [job] = accounts.upsert(
-        records=[*good, nameless], external_id_field="Vendor_ID__c", wait=0
-    )
+    [job] = accounts.upsert(records=[*good, nameless], external_id_field="Vendor_ID__c", wait=0)
     expect("rows processed", job["numberRecordsProcessed"], 3)
 
     failed = csv.DictReader(io.StringIO(accounts.get_failed_records(job["job_id"])))
