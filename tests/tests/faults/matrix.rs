@@ -235,7 +235,13 @@ async fn strike_sink(kind: Kind, keeping: Keeping) {
     }
     assert!(broken.is_empty(), "{}", broken.join("\n\n"));
     let store = format!("{keeping:?}");
-    println!("{kind:?}, state in {}: {cases} cases in {} scenarios", store.split('(').next().unwrap(), scenarios.len());
+    let summary = format!(
+        "{kind:?}, state in {}: {cases} cases in {} scenarios\n",
+        store.split('(').next().unwrap(),
+        scenarios.len()
+    );
+    // The test harness would swallow a `println!`.
+    std::io::Write::write_all(&mut std::io::stderr(), summary.as_bytes()).unwrap();
 }
 
 macro_rules! sinks {

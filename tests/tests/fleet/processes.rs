@@ -9,7 +9,7 @@ use rowsync::fleet::{Queue, Worker};
 use rowsync::google::SheetSink;
 use rowsync::postgres::sqlx::{query, query_scalar};
 use rowsync::postgres::{PostgresSource, PostgresStore};
-use rowsync::{CancellationToken, Job, Pipeline};
+use rowsync::{CancellationToken, Job, MemorySink, MemorySource, Pipeline};
 use rowsync_emulator::{Emulator, Fault, When};
 
 use crate::rig::{Postgres, connect, google, until};
@@ -28,14 +28,21 @@ async fn work(folder: PathBuf) {
         let sink = SheetSink::new(google.clone(), &id).tab("People");
         // Without a key, only the journal and the markers stand between a fault and a doubled row.
         let pipeline = Pipeline::new(source.bind(id.clone()), sink).append().state(store.namespace(&id), "people");
-        let is_open = !folder.join("closed").exists();
-        if is_open {
+        // Once it is closed, it empties the queue without touching a tenant.
+        let pipeline = if folder.join("closed").exists() {
+            Pipeline::new(MemorySource::new(["id"], [["1"]]), MemorySink::new(["id"])).replace()
+        } else {
             fs::write(folder.join(&id), "").unwrap();
-        }
-        async move { Ok(is_open.then(|| Job::new(pipeline))) }
+            pipeline
+        };
+        async move { Ok(Some(Job::new(pipeline))) }
     };
     let worker = Worker::new(queue, resolve).concurrency(4).dead_after(LEASE).retry_after(Duration::from_millis(250));
-    let worker = worker.on_report(move |id, report| fs::write(reports.join(id), report.status.to_string()).unwrap());
+    let worker = worker.on_report(move |id, report| {
+        if report.job.as_str() == "people" {
+            fs::write(reports.join(id), report.status.to_string()).unwrap();
+        }
+    });
     worker.run(CancellationToken::new()).await.unwrap();
 }
 
