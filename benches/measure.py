@@ -16,7 +16,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / "target" / "bench"
 BINARY = HERE.parent / "target" / "release" / "rowsync"
-LIBRARY = BINARY.with_name("rowsync-benches")
+LIBRARY = BINARY.parent / "examples" / "rowsync-benches"
 
 
 @dataclass

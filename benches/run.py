@@ -39,7 +39,8 @@ def main() -> None:
     enter_venv()
     if not args.no_build:
         packages = ["-p", "rowsync-cli", "-p", "rowsync-benches", "--features", "rowsync-benches/peers"]
-        subprocess.run(["cargo", "build", "--release", *packages], cwd=HERE, check=True)
+        targets = ["--bin", "rowsync", "--example", "rowsync-benches"]
+        subprocess.run(["cargo", "build", "--release", *packages, *targets], cwd=HERE, check=True)
 
     # These import packages that only the virtual environment has.
     import embedded
