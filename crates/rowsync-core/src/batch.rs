@@ -243,16 +243,18 @@ impl<'a> Row<'a> {
     /// The bytes of a text cell, where they are quicker to come by than with [`Self::get`].
     #[inline(always)]
     pub fn text_bytes(self, column: usize) -> Option<&'a [u8]> {
-        let cell = self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART))?;
-        self.batch.text.as_bytes().get(cell.span())
+        self.batch.text.as_bytes().get(self.text_cell(column)?.span())
+    }
+
+    #[inline(always)]
+    fn text_cell(self, column: usize) -> Option<&'a Cell> {
+        self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART))
     }
 
     /// Appends a cell's text to `out`, if it is text.
     #[inline(always)]
     pub fn append_text(self, column: usize, out: &mut Vec<u8>) -> bool {
-        let Some(cell) = self.cells.get(column).filter(|cell| !matches!(cell.length, 0 | Cell::APART)) else {
-            return false;
-        };
+        let Some(cell) = self.text_cell(column) else { return false };
         let (from, length) =
             (self.batch.text.as_bytes().get(cell.start as usize..).unwrap_or_default(), cell.length as usize);
         // Most cells are short, and to copy a fixed amount and cut it takes no call and no guess at their length.

@@ -73,9 +73,11 @@ impl Session<'_> {
             let is_done = self.apply(snapshot).await?;
             if self.report.status == Status::Partial && cursor.is_some() && self.pipeline.takes_every_delivery(action) {
                 let fate = if is_done {
-                    "a rejected row is not tried again once a later delivery has been read"
+                    "a rejected row is not tried again once a later delivery has been read".to_owned()
                 } else {
-                    "later deliveries wait while the target's refusals are tried again, in up to 3 runs"
+                    format!(
+                        "later deliveries wait while the target's refusals are tried again, in up to {DELIVERY_TRIES} runs"
+                    )
                 };
                 self.context.note("deliveries", fate);
             }
@@ -189,7 +191,7 @@ impl Session<'_> {
     /// Makes the plan, puts it to the guards, and carries it out. Says whether the job is done with this delivery.
     async fn apply(&mut self, snapshot: Snapshot) -> Result<bool> {
         let Snapshot { draft, spec, delivery, ages, bound, .. } = snapshot;
-        let tries = tries(draft.history(), &delivery) + 1;
+        let (action, tries) = (spec.layout().action, tries(draft.history(), &delivery) + 1);
         let (mut target, fields) = bound.unzip();
         let fields = fields.unwrap_or_else(|| spec.untyped_fields());
         let mut plan = self.resolve(draft, target.as_mut(), fields).instrument(tracing::debug_span!("compare")).await?;
@@ -198,7 +200,7 @@ impl Session<'_> {
         let verdict = plan.judge(&self.pipeline.guards, &self.report.joins, &ages);
         (self.report.plan, self.report.guards) = (Some(verdict.id), verdict.trips);
         (self.report.signature, self.report.totals) = (Some(plan.signature().clone()), plan.totals());
-        let stops = self.pipeline.on_bad_row == OnBadRow::Stop || !spec.layout().action.is_keyed();
+        let stops = self.pipeline.on_bad_row == OnBadRow::Stop || !action.is_keyed();
         let is_spoiled = stops && !plan.expected().causes.is_empty();
         if verdict.blocked || is_spoiled || self.report.dry_run {
             self.report.take(plan.expected().clone());
@@ -208,11 +210,10 @@ impl Session<'_> {
         if verdict.blocked {
             self.report.conclude(Status::Blocked);
         } else if is_spoiled {
-            let why =
-                if spec.layout().action.is_keyed() { "`on_bad_row` is \"stop\"" } else { "the action has no key" };
+            let why = if action.is_keyed() { "`on_bad_row` is \"stop\"" } else { "the action has no key" };
             let mut message =
                 format!("nothing was written, since {why} and rows were rejected: {}", self.report.named_causes());
-            if delivery.cursor.is_some() && self.pipeline.takes_every_delivery(spec.layout().action) {
+            if delivery.cursor.is_some() && self.pipeline.takes_every_delivery(action) {
                 message += ". Later deliveries wait behind this one: delete it, or leave it out of the source's query";
             }
             return Err(Error::fix_data("BAD_ROWS", message));
@@ -225,7 +226,6 @@ impl Session<'_> {
         }
 
         // A refusal may pass, and no later delivery would bring the row again.
-        let action = spec.layout().action;
         let waits = action.is_keyed() && self.pipeline.takes_every_delivery(action) && tries < DELIVERY_TRIES;
         let remember = move |plan: &mut Plan| {
             let (is_done, signature) = (!waits || plan.has_landed(), plan.signature().clone());
